@@ -1,0 +1,1 @@
+"""From predictions to figures: calibration, statistics, leaderboards and verdicts."""

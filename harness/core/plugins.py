@@ -1,0 +1,60 @@
+"""The three hooks, and the records that they return."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pluggy
+
+from .cohort import Cohort
+from .model import Model
+from .predictions import Predictions
+
+hookimpl = pluggy.HookimplMarker("harness")
+hookspec = pluggy.HookspecMarker("harness")
+
+
+@dataclass(frozen=True)
+class Method:
+    """`build(seed, **params)` returns a model; its signature gives the parameters and their defaults."""
+
+    name: str
+    build: Callable[..., Model]
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what --tune searches
+    floor: bool = False  # ignores which codes a patient has, so it need not learn a planted one
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`load(seed, **params)` returns a cohort; its signature gives the parameters and their defaults."""
+
+    name: str
+    load: Callable[..., Cohort]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`compute(predictions)` returns one number for one test fold, or NaN where it is undefined."""
+
+    name: str
+    compute: Callable[[Predictions], float]
+    higher_is_better: bool = True
+    applies: Literal["one", "several", "any"] = "any"  # to how many targets
+
+
+@hookspec
+def harness_methods() -> Sequence[Method]:
+    """The methods that this plugin adds."""
+    return ()
+
+
+@hookspec
+def harness_datasets() -> Sequence[Dataset]:
+    """The datasets that this plugin adds."""
+    return ()
+
+
+@hookspec
+def harness_metrics() -> Sequence[Metric]:
+    """The metrics that this plugin adds."""
+    return ()

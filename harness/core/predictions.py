@@ -1,0 +1,22 @@
+"""What a metric sees."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One test fold. Every array is patients x targets; `predictions[rows]` selects patients."""
+
+    labels: NDArray[np.bool_]
+    at_risk: NDArray[np.bool_]
+    scores: NDArray[np.float64]
+    probabilities: NDArray[np.float64]
+    decisions: NDArray[np.bool_]
+    weights: NDArray[np.float64]  # 1, unless a case-control sample is reweighted to its population
+
+    def __getitem__(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))

@@ -1,0 +1,1 @@
+"""From records to a cohort: study files, source formats, code systems, designs and the simulator."""

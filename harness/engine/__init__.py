@@ -1,0 +1,1 @@
+"""Running methods: the registry, splits, jobs, workers, the cache and saved models."""

@@ -1,0 +1,109 @@
+"""Adapters that lift a binary classifier to a model of any number of targets."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.histories import Histories, Labelled
+from ..core.model import FitReport, State
+from .estimators import classifier_state, log_odds, restore_classifier, risk_scores
+from .matrix import CodeMatrix, Demographics, Features, Stacked
+
+
+def per_target(
+    features: Features, classifier: Any, *, balanced: bool = False, early_stopping: bool = False
+) -> "PerTarget":
+    """A model that fits `features` once, and one classifier a target on the patients at risk of it.
+
+    `classifier` is an unfitted estimator, or a function that makes one. It has `fit(x, y)`, and
+    `decision_function(x)` or `predict_proba(x)`. If it or `features` has a `report` after fitting, that
+    joins the model's `FitReport`.
+
+    `balanced` says that its scores ignore how common the target is. With several targets, each one's scores
+    are then standardised on the training patients and shifted by its log-odds, so that a patient's targets
+    can be ranked against each other. `early_stopping` passes `eval_set=[(x, y)]` from the tuning part.
+    """
+    make = classifier if callable(classifier) else partial(deepcopy, classifier)
+    return PerTarget(features, make, balanced, early_stopping)
+
+
+def sklearn_model(estimator: Any, features: Features | None = None) -> "PerTarget":
+    """A model from a scikit-learn classifier: by default on a sparse matrix of codes, age and sex."""
+    return per_target(features or Stacked(CodeMatrix(), Demographics()), estimator)
+
+
+@dataclass
+class PerTarget:
+    features: Features
+    make_classifier: Callable[[], Any]
+    balanced: bool
+    early_stopping: bool
+    classifiers: list[Any] = field(default_factory=list)  # None for a target with one class in training
+    scale: NDArray[np.float64] = field(default_factory=lambda: np.ones(0))
+    shift: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+
+    def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
+        self.features.fit(train.histories)
+        x = self.features.transform(train.histories)
+        x_tuning = self.features.transform(tuning.histories) if self.early_stopping else None
+        count = len(train.targets)
+        self.classifiers, self.scale, self.shift = [None] * count, np.ones(count), np.zeros(count)
+        for target, prior in enumerate(log_odds(train.prevalence)):
+            rows, y = _at_risk(x, train, target)
+            if y.all() or not y.any():
+                self.shift[target] = prior
+                continue
+            options = {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
+            self.classifiers[target] = classifier = self.make_classifier()
+            classifier.fit(rows, y, **options)
+            if self.balanced and count > 1:
+                scores = risk_scores(classifier, rows)
+                self.scale[target] = 1 / (scores.std() or 1)
+                self.shift[target] = prior - scores.mean() * self.scale[target]
+        return self._report(train)
+
+    def predict(self, histories: Histories) -> NDArray[np.float64]:
+        x = self.features.transform(histories)
+        scores = np.zeros((len(histories), len(self.classifiers)))
+        for target, classifier in enumerate(self.classifiers):
+            if classifier is not None:
+                scores[:, target] = risk_scores(classifier, x)
+        return scores * self.scale + self.shift
+
+    def state(self) -> State:
+        return {
+            "features": self.features.state(),
+            "classifiers": [None if one is None else classifier_state(one) for one in self.classifiers],
+            "scale": self.scale,
+            "shift": self.shift,
+        }
+
+    def restore(self, state: State) -> None:
+        self.features.restore(state["features"])
+        self.classifiers = [
+            None if saved is None else restore_classifier(self.make_classifier(), saved)
+            for saved in state["classifiers"]
+        ]
+        self.scale, self.shift = state["scale"], state["shift"]
+
+    def _report(self, train: Labelled) -> FitReport:
+        suffixes = [f" for {target}" if len(train.targets) > 1 else "" for target in train.targets]
+        notes: list[str] = []
+        tables = {}
+        for part, suffix in [(self.features, ""), *zip(self.classifiers, suffixes, strict=True)]:
+            if isinstance(report := getattr(part, "report", None), FitReport):
+                notes += report.notes
+                tables.update({name + suffix: table for name, table in report.tables.items()})
+        if any(classifier is None for classifier in self.classifiers):
+            notes.append("a target with one class in training gets a constant score")
+        return FitReport(list(dict.fromkeys(notes)), tables)
+
+
+def _at_risk(x: Any, data: Labelled, target: int) -> tuple[Any, NDArray[np.int8]]:
+    rows = np.flatnonzero(data.at_risk[:, target])
+    return x if len(rows) == len(data) else x[rows], data.labels[rows, target].astype(np.int8)

@@ -1,0 +1,1 @@
+"""From figures to what people read: tables, plots and the HTML page."""
