@@ -7,7 +7,7 @@ import pytest
 
 from harness import Histories, Labelled
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def histories(patients, age=None, sex=None):
