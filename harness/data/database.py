@@ -1,0 +1,86 @@
+"""An embedded DuckDB that stays on this machine and spills only to a private folder."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..core.errors import BadInput
+
+SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "preserve_insertion_order": True,
+    "enable_external_file_cache": False,
+}
+
+
+def name(column: str) -> str:
+    """A column's name, quoted for SQL."""
+    return '"' + column.replace('"', '""') + '"'
+
+
+def text(value: object) -> str:
+    """A string literal, for views and table functions, which take no bound parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+@dataclass(frozen=True)
+class Database:
+    connection: duckdb.DuckDBPyConnection
+    folder: Path
+    serial: Iterator[int] = field(default_factory=count)
+
+    def scratch(self, suffix: str) -> Path:
+        return self.folder / f"{next(self.serial)}{suffix}"
+
+    def run(self, sql: str) -> None:
+        self.connection.execute(sql)
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def arrays(self, sql: str) -> list[NDArray]:
+        """The columns of a result that has no NULL."""
+        return list(self.connection.execute(sql).fetchnumpy().values())  # type: ignore[arg-type]
+
+    def types(self, sql: str) -> dict[str, str]:
+        return {column: kind for column, kind, *_ in self.rows(f"DESCRIBE {sql}")}
+
+    def table(self, sql: str) -> str:
+        """Stores a result, and returns its name."""
+        table = f"t{next(self.serial)}"
+        self.run(f"CREATE TABLE {table} AS {sql}")
+        return table
+
+    def upload(self, columns: Mapping[str, Any]) -> str:
+        """Stores arrays or lists as a table, and returns its name."""
+        self.connection.register("upload", pa.table(columns))
+        return self.table("FROM upload")
+
+
+@contextmanager
+def open_database() -> Iterator[Database]:
+    with tempfile.TemporaryDirectory(prefix="harness-") as folder:  # readable by its owner alone
+        with duckdb.connect(config=SETTINGS | {"temp_directory": folder}) as connection:
+            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            yield Database(connection, Path(folder))
+
+
+@contextmanager
+def reading(label: str) -> Iterator[None]:
+    """Turns DuckDB's complaint about a user's file or query into one line."""
+    try:
+        yield
+    except duckdb.Error as error:
+        cause = " ".join(re.split(r"\n\s*(?:LINE \d|Possible)", str(error))[0].split())
+        raise BadInput(f"{label} cannot be read: {cause[:400]}") from error
