@@ -1,0 +1,105 @@
+"""The kernel exp(-gamma |x - y|^2) in float32.
+
+Non-negative factors are mostly zeros, which the products skip. Each row is computed alone, so, unlike with
+BLAS, its rounding does not depend on its batch.
+"""
+
+from collections.abc import Iterator
+from math import factorial, log
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Rows = tuple[NDArray[np.int64], NDArray[np.uint32], Floats, Floats]  # indptr, columns, values, offsets
+Tile = tuple[Floats, Floats]  # features x centres, offsets
+
+TILE = 512  # centres at a time: at rank 200 they stay in the second-level cache
+SERIES = tuple(np.float32(log(2) ** power / factorial(power)) for power in range(7))  # of 2^x near zero
+
+
+def kernel(x: Floats, centres: Floats, gamma: float) -> Floats:
+    """Rows of `x` x rows of `centres`."""
+    out, rows = np.empty((len(x), len(centres)), np.float32), _rows(x, gamma)
+    for start, tile in _tiles(centres, gamma):
+        _store(rows, tile, out, start)
+    return out
+
+
+def expand(x: Floats, centres: Floats, gamma: float, weights: Floats) -> NDArray[np.float64]:
+    """`kernel(x, centres, gamma) @ weights.T`, without storing the kernel."""
+    out, rows = np.zeros((len(x), len(weights))), _rows(x, gamma)
+    for start, tile in _tiles(centres, gamma):
+        _accumulate(rows, tile, np.array(weights[:, start : start + TILE], np.float32, order="C"), out)
+    return out
+
+
+def _rows(x: Floats, gamma: float) -> Rows:
+    return _compress(np.require(x, np.float32, "CW"), np.float32(gamma / log(2)))
+
+
+def _tiles(centres: Floats, gamma: float) -> Iterator[tuple[int, Tile]]:
+    for start in range(0, len(centres), TILE):
+        tile = np.array(centres[start : start + TILE].T, np.float32, order="C")
+        yield start, (tile, np.square(tile).sum(axis=0) * np.float32(-gamma / log(2)))
+
+
+@njit(cache=True)
+def _compress(x: Floats, scale: np.float32) -> Rows:
+    """The non-zeros times 2 scale, each row padded with zeros to a multiple of four, and -scale |x|^2."""
+    indptr, offsets = np.zeros(len(x) + 1, np.int64), np.zeros(len(x), np.float32)
+    columns, values = np.zeros(x.size + 4 * len(x), np.uint32), np.zeros(x.size + 4 * len(x), np.float32)
+    for i in range(len(x)):
+        end = indptr[i]
+        for k in range(x.shape[1]):
+            columns[end], values[end] = k, 2 * scale * x[i, k]
+            end += x[i, k] != 0
+        for entry in range(indptr[i], end):
+            offsets[i] -= values[entry] * x[i, columns[entry]] / 2
+        indptr[i + 1] = (end + 3) // 4 * 4
+    return indptr, columns, values, offsets
+
+
+@njit(cache=True, fastmath=True)
+def _store(rows: Rows, tile: Tile, out: Floats, start: int) -> None:
+    for i in range(len(out)):
+        _row(rows, i, tile, out[i, start : start + len(tile[1])])
+
+
+@njit(cache=True, fastmath=True)
+def _accumulate(rows: Rows, tile: Tile, weights: Floats, out: NDArray[np.float64]) -> None:
+    row = np.empty(len(tile[1]), np.float32)
+    for i in range(len(out)):
+        _row(rows, i, tile, row)
+        for target in range(len(weights)):
+            total = np.float32(0)
+            for j in range(len(row)):
+                total += weights[target, j] * row[j]
+            out[i, target] += total
+
+
+@njit(cache=True, fastmath=True)
+def _row(rows: Rows, i: int, tile: Tile, out: Floats) -> None:
+    indptr, columns, values, offsets = rows
+    centres, centre_offsets = tile
+    offset = offsets[i]
+    for j in range(len(out)):
+        out[j] = offset + centre_offsets[j]
+    for entry in range(indptr[i], indptr[i + 1], 4):
+        a, b, c, d = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+        p, q, r, s = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
+        for j in range(len(out)):
+            out[j] += a * centres[p, j] + b * centres[q, j] + c * centres[r, j] + d * centres[s, j]
+    for j in range(len(out)):
+        out[j] = _exp2(out[j])
+
+
+@njit(inline="always")
+def _exp2(x: np.float32) -> np.float32:
+    """2^x for x <= 0, in arithmetic that the compiler can vectorise; a call to exp would stop it."""
+    x = max(x, np.float32(-60))
+    whole = np.rint(x)
+    f, c = x - whole, SERIES
+    power = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    return power * (c[0] + f * (c[1] + f * (c[2] + f * (c[3] + f * (c[4] + f * (c[5] + f * c[6]))))))

@@ -1,0 +1,13 @@
+"""NTF-C: non-negative factors of the patient x disease x clinical attribute tensor."""
+
+from harness import AttributeTensor, Method
+
+from .ntf import Loss, Ntf
+
+
+def build(seed: int, rank: int = 2, loss: Loss = "kl", starts: int = 5, outcome_weight: float = 1.0) -> Ntf:
+    """Tensor factorisation of patients, diseases and clinical attributes."""
+    return Ntf("ntf-c", AttributeTensor(), seed, rank, loss, starts, outcome_weight)
+
+
+METHOD = Method("ntf-c", build, grid={"rank": [2, 4, 8], "outcome_weight": [1.0, 10.0]})

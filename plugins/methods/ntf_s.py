@@ -1,0 +1,13 @@
+"""NTF-S: non-negative factors of the patient x disease x (history, new) tensor."""
+
+from harness import Method, ProgressionTensor
+
+from .ntf import Loss, Ntf
+
+
+def build(seed: int, rank: int = 2, loss: Loss = "kl", starts: int = 5, outcome_weight: float = 1.0) -> Ntf:
+    """Tensor factorisation of patients, diseases and their order: the history, then what is new."""
+    return Ntf("ntf-s", ProgressionTensor(), seed, rank, loss, starts, outcome_weight)
+
+
+METHOD = Method("ntf-s", build, grid={"rank": [2, 4, 8], "outcome_weight": [1.0, 10.0]})
