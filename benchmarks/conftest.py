@@ -37,7 +37,7 @@ def record(request):
 
 @pytest.fixture
 def race(benchmark, record):
-    """`race(ours, {"peer": function})` takes each one's best time and returns (our answer, {"peer": answer}).
+    """`race(ours, {"peer": function})` takes the best times and returns (our answer, {"peer": answer}).
 
     `target` is the ratio aimed at: a number, or one for each peer. `peer_share` is for a peer that is too slow
     for the whole job and does this part of it.

@@ -38,6 +38,7 @@ from .features.adapters import sklearn_model as sklearn_model
 from .features.grid import WeeklyGrid as WeeklyGrid
 from .features.matrix import CodeMatrix as CodeMatrix
 from .features.matrix import Demographics as Demographics
+from .features.matrix import Measures as Measures
 from .features.matrix import Stacked as Stacked
 from .features.sequences import Sequences as Sequences
 from .features.sequences import VisitSequences as VisitSequences

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import typer
 
-from ..core.errors import BadInput
+from ..core.errors import BadInput, MethodFailed
 from .messages import messages_on_stderr
 
 COMMANDS = (
@@ -23,6 +23,7 @@ COMMANDS = (
     "gate",
     "synth",
     "reproduce",
+    "cache",
 )
 
 
@@ -38,16 +39,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in COMMANDS:
         if find_spec(f"{__name__}.{name}"):
             app.command(name)(import_module(f"{__name__}.{name}").command)
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with messages_on_stderr():
             return app(arguments, prog_name="harness", standalone_mode=False) or 0
+    except MethodFailed as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
     except BadInput as error:
         message = str(error)
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     except typer.TyperException as error:
         command = f"{arguments[0]} " if arguments[0] in COMMANDS else ""
-        message = f"{error.format_message()} See harness {command}--help."
+        message = f"{error.format_message().rstrip('.')}. See harness {command}--help."
     print(f"error: {message}", file=sys.stderr)
     return 2

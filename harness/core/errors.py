@@ -1,4 +1,4 @@
-"""The one error that users see without a traceback."""
+"""The errors that users see without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,18 @@ from difflib import get_close_matches
 
 class BadInput(ValueError):
     """Something the user can fix. The message says what is wrong, where, and what to do."""
+
+
+class MethodFailed(RuntimeError):
+    """A method raised, crashed or returned scores that cannot be used."""
+
+
+def one_line(error: BaseException) -> str:
+    """The kind of error and the start of its message."""
+    text = " ".join(str(error).split())
+    if isinstance(error, BadInput | MethodFailed):
+        return text
+    return f"{type(error).__name__}: {text if len(text) <= 200 else text[:200] + '...'}".removesuffix(": ")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

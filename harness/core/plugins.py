@@ -1,5 +1,6 @@
 """The three hooks, and the records that they return."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -40,6 +41,12 @@ class Metric:
     compute: Callable[[Predictions], float]
     higher_is_better: bool = True
     applies: Literal["one", "several", "any"] = "any"  # to how many targets
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # intervals are cut off here
+
+
+def ranking_metric(targets: int) -> str:
+    """The metric that orders the leaderboard, chooses among a grid and is guarded by the gate."""
+    return "auroc" if targets == 1 else "recall@5"
 
 
 @hookspec

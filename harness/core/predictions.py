@@ -18,5 +18,11 @@ class Predictions:
     decisions: NDArray[np.bool_]
     weights: NDArray[np.float64]  # 1, unless a case-control sample is reweighted to its population
 
+    @classmethod
+    def of_scores(cls, labels: NDArray[np.bool_], at_risk: NDArray[np.bool_], scores: NDArray) -> Self:
+        """Uncalibrated: enough for the metrics that only rank."""
+        shape = labels.shape
+        return cls(labels, at_risk, scores, np.full(shape, np.nan), np.zeros(shape, bool), np.ones(shape))
+
     def __getitem__(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))

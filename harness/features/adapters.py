@@ -55,7 +55,7 @@ class PerTarget:
         self.classifiers, self.scale, self.shift = [None] * count, np.ones(count), np.zeros(count)
         for target, prior in enumerate(log_odds(train.prevalence)):
             rows, y = _at_risk(x, train, target)
-            if y.all() or not y.any():
+            if y.all() or not y.any() or 0 in getattr(rows, "shape", ()):
                 self.shift[target] = prior
                 continue
             options = {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
@@ -71,7 +71,7 @@ class PerTarget:
         x = self.features.transform(histories)
         scores = np.zeros((len(histories), len(self.classifiers)))
         for target, classifier in enumerate(self.classifiers):
-            if classifier is not None:
+            if classifier is not None and len(histories):
                 scores[:, target] = risk_scores(classifier, x)
         return scores * self.scale + self.shift
 

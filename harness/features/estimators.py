@@ -20,14 +20,16 @@ TRUSTED_TYPES = [
 
 
 def log_odds(probability: ArrayLike) -> NDArray[np.float64]:
-    """Finite at 0 and 1 too."""
-    clipped = np.clip(np.asarray(probability, np.float64), 1e-15, 1 - 1e-15)
-    return np.log(clipped / (1 - clipped))
+    """Eased at both ends, so that a leaf with no case is not an outlier to calibration. The order is kept."""
+    probability = np.asarray(probability, np.float64)
+    return np.log((probability + 1e-3) / (1 - probability + 1e-3))
 
 
 def risk_scores(classifier: Any, x: Any) -> NDArray[np.float64]:
     if hasattr(classifier, "decision_function"):
         return np.asarray(classifier.decision_function(x), np.float64)
+    if hasattr(classifier, "predict_joint_log_proba"):  # naive Bayes, whose probabilities round to 0 and 1
+        return np.diff(classifier.predict_joint_log_proba(x).astype(np.float64))[:, 0]
     return log_odds(classifier.predict_proba(x)[:, 1])
 
 

@@ -1,5 +1,6 @@
 """One row of numbers a patient."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from ..core.histories import Histories
 from ..core.model import State
-from .vocabulary import Vocabulary, count_matrix
+from .vocabulary import Vocabulary, count_matrix, recency_matrix
 
 
 class Features(Protocol):
@@ -25,16 +26,21 @@ class Features(Protocol):
 class CodeMatrix:
     """A sparse patients x codes matrix in float32, with a column for each code that training saw."""
 
-    values: Literal["binary", "count", "log"] = "binary"  # log: log(1 + count)
+    values: Literal["binary", "count", "log", "recency"] = "binary"
     within_days: int | None = None  # look back this far only
     min_patients: int = 1  # leave out rarer codes
+    group: Callable[[str], str] | None = None  # a column for each group of codes, such as a roll-up
     vocabulary: Vocabulary = Vocabulary()
 
     def fit(self, histories: Histories) -> None:
-        self.vocabulary = Vocabulary.of(self._recent(histories), self.min_patients)
+        self.vocabulary = Vocabulary.of(self._seen(histories), self.min_patients)
 
     def transform(self, histories: Histories) -> sparse.csr_array:
-        matrix = count_matrix(self.vocabulary.align(self._recent(histories)))
+        """The value "log" is log(1 + count), and "recency" is 1 / (1 + the days since the code's last event)."""
+        histories = self.vocabulary.align(self._seen(histories))
+        if self.values == "recency":
+            return recency_matrix(histories)
+        matrix = count_matrix(histories)
         if self.values == "binary":
             matrix.data[:] = 1
         elif self.values == "log":
@@ -47,10 +53,10 @@ class CodeMatrix:
     def restore(self, state: State) -> None:
         self.vocabulary = Vocabulary(state["codes"])
 
-    def _recent(self, histories: Histories) -> Histories:
-        if self.within_days is None:
-            return histories
-        return histories.where(histories.days_before < self.within_days)
+    def _seen(self, histories: Histories) -> Histories:
+        if self.within_days is not None:
+            histories = histories.where(histories.days_before < self.within_days)
+        return histories.renamed(self.group) if self.group else histories
 
 
 @dataclass
@@ -73,6 +79,25 @@ class Demographics:
 
     def restore(self, state: State) -> None:
         self.mean_age = state["mean_age"]
+
+
+class Measures:
+    """A column for each function from histories to one number a patient. Nothing is learnt."""
+
+    def __init__(self, *measures: Callable[[Histories], NDArray]) -> None:
+        self.measures = measures
+
+    def fit(self, histories: Histories) -> None:
+        pass
+
+    def transform(self, histories: Histories) -> NDArray[np.float32]:
+        return np.column_stack([measure(histories) for measure in self.measures]).astype(np.float32)
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass
 
 
 class Stacked:

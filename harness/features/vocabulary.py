@@ -13,17 +13,27 @@ from ..core.histories import Histories
 
 def count_matrix(histories: Histories) -> sparse.csr_array:
     """Patients x `histories.codes`: the number of events, in float32."""
-    index = np.int32 if len(histories.code) < 2**31 else np.int64
-    matrix = sparse.csr_array(
-        (
-            np.ones(len(histories.code), np.float32),
-            histories.code.astype(index),
-            histories.indptr.astype(index),
-        ),
-        shape=(len(histories), len(histories.codes)),
-    )
-    matrix.sum_duplicates()
-    return matrix
+    by_code = _by_code(histories, np.ones(len(histories.code), np.float32))
+    by_code.sum_duplicates()
+    return by_code.tocsr()
+
+
+def recency_matrix(histories: Histories) -> sparse.csr_array:
+    """Patients x `histories.codes`: 1 / (1 + the days since the last event), in float32."""
+    by_code = _by_code(histories, 1 / (1 + histories.days_before.astype(np.float32)))
+    last = np.diff(by_code.indices, append=-1) != 0
+    last[by_code.indptr[1:][by_code.indptr[1:] > 0] - 1] = True
+    by_code.data *= last
+    by_code.eliminate_zeros()
+    return by_code.tocsr()
+
+
+def _by_code(histories: Histories, values: NDArray[np.float32]) -> sparse.csc_array:
+    """One entry an event. Transposing is a counting sort: it brings a patient's repeats together, oldest first."""
+    indptr = histories.indptr.astype(np.int32 if len(values) < 2**31 else np.int64)
+    return sparse.csr_array(
+        (values, histories.code, indptr), shape=(len(histories), len(histories.codes))
+    ).tocsc()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,90 @@
+"""Each metric with its uncertainty: over folds, or over bootstrap resamples of a single split."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import one_line
+from ..core.plugins import Metric
+from ..core.predictions import Predictions
+from .evaluation import Entrant, Evaluation
+from .statistics import Estimate, corrected_t, from_bootstrap
+
+log = logging.getLogger(__name__)
+
+FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 1000
+RESAMPLED_CELLS = 2e6  # between those two, as many resamples as this many patients x targets allow
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    folds: NDArray[np.float64]
+    replicates: NDArray[np.float64]  # only on a single split; the same resamples for every method
+    test_to_train: float
+
+    def __sub__(self, other: "Measured") -> "Measured":
+        return Measured(self.folds - other.folds, self.replicates - other.replicates, self.test_to_train)
+
+    def estimate(self) -> Estimate:
+        if len(self.folds) == 1:
+            return from_bootstrap(float(self.folds[0]), self.replicates)
+        return corrected_t(self.folds, self.test_to_train)
+
+    def summary(self, metric: Metric) -> dict[str, Any]:
+        estimate, defined = self.estimate(), self.folds[np.isfinite(self.folds)]
+        return {
+            "mean": estimate.value,
+            "sd": float(defined.std(ddof=1)) if len(defined) > 1 else None,
+            "ci": estimate.ci and np.clip(estimate.ci, *metric.bounds).tolist(),
+            "folds": [value if math.isfinite(value) else None for value in self.folds.tolist()],
+        }
+
+
+def measure(evaluation: Evaluation, entrant: Entrant, seed: int) -> dict[str, Measured]:
+    broken: set[str] = set()
+
+    def values(predictions: Predictions) -> list[float]:
+        row = []
+        for metric in evaluation.metrics:
+            try:
+                row.append(math.nan if metric.name in broken else float(metric.compute(predictions)))
+            except (Exception, SystemExit) as error:
+                log.warning("the metric %s failed on %s: %s", metric.name, entrant.name, one_line(error))
+                broken.add(metric.name)
+                row.append(math.nan)
+        return row
+
+    folds = np.array([values(predictions) for predictions in entrant.predictions])
+    replicates = np.empty((0, len(evaluation.metrics)))
+    if len(folds) == 1:
+        sets = evaluation.tested.matched_set
+        sets = None if sets is None else sets[evaluation.folds[0].rows]
+        replicates = np.array(
+            [values(resample) for resample in _resamples(entrant.predictions[0], sets, seed)]
+        )
+    test_to_train = 1 / max(*(fold.fold for fold in evaluation.folds), 1)  # 1 / (k - 1)
+    return {
+        metric.name: Measured(folds[:, column], replicates[:, column], test_to_train)
+        for column, metric in enumerate(evaluation.metrics)
+    }
+
+
+def _resamples(predictions: Predictions, sets: NDArray[np.int64] | None, seed: int) -> Iterator[Predictions]:
+    """Draws patients, or whole matched sets. Rows stay in order of score, which makes a metric's sort cheap."""
+    unit = np.arange(len(predictions.labels))
+    if sets is not None:
+        _, first, member = np.unique(sets, return_index=True, return_inverse=True)
+        unit = np.argsort(np.argsort(first))[
+            member
+        ]  # numbered by place in the fold, not by their own numbers
+    order = np.argsort(predictions.scores[:, 0], kind="stable")
+    ordered, unit, units = predictions[order], unit[order], int(unit.max()) + 1
+    random, rows = np.random.default_rng(seed), np.arange(len(order))
+    for _ in range(int(np.clip(RESAMPLED_CELLS / predictions.labels.size, FEWEST_RESAMPLES, MOST_RESAMPLES))):
+        copies = np.bincount(random.integers(units, size=units), minlength=units)
+        yield ordered[np.repeat(rows, copies[unit])]

@@ -1,0 +1,133 @@
+"""Paragraphs and tables of plain text, set for a terminal, Markdown, LaTeX or a spreadsheet. Text stays text."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tabulate import tabulate
+
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: Sequence[int] = (0,)  # set flush left; the rest are figures
+
+    @property
+    def alignment(self) -> list[str]:
+        return ["left" if column in self.text_columns else "right" for column in range(len(self.header))]
+
+
+Block = Heading | Table | str
+
+
+def terminal(blocks: Iterable[Block]) -> str:
+    def one(block: Block) -> str:
+        if isinstance(block, Heading):
+            return one(block.text) + "\n" + "=" * min(len(block.text), WIDTH)
+        if isinstance(block, str):
+            return textwrap.fill(_printable(block), WIDTH, break_long_words=False, break_on_hyphens=False)
+        return f"{one(block.title)}\n{_fitted(block)}".lstrip("\n")
+
+    return "\n\n".join(map(one, blocks))
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    def one(block: Block) -> str:
+        if isinstance(block, Heading):
+            return f"## {one(block.text)}"
+        if isinstance(block, str):
+            return re.sub(r"^([-+])(?= )", r"\\\1", _markdown_text(block))
+        title = f"**{_markdown_text(block.title)}**\n\n" if block.title else ""
+        return title + _tabulated(block, "pipe", _markdown_text)
+
+    return "\n\n".join(map(one, blocks))
+
+
+def latex(blocks: Iterable[Block]) -> str:
+    """A fragment for `\\input`, which needs no package."""
+
+    def one(block: Block) -> str:
+        if isinstance(block, Heading):
+            return rf"\subsection*{{{one(block.text)}}}"
+        if isinstance(block, str):
+            return _latex_text(block)
+        table = _tabulated(block, "latex_raw", lambda text: re.sub(r"^([\[*])", r"{\1}", _latex_text(text)))
+        return f"\\paragraph{{{one(block.title)}}}\\mbox{{}}\n\n{{\\footnotesize\n{table}}}"
+
+    return "\n\n".join(map(one, blocks))
+
+
+def spreadsheet_text(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return (
+        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    )
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    text = io.StringIO()
+    lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(
+        [spreadsheet_text(cell) for cell in line] for line in lines
+    )
+    return text.getvalue().rstrip("\n")
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _tabulated(table: Table, style: str, escape: Any, **options: Any) -> str:
+    header, *rows = [[escape(cell) for cell in row] for row in (table.header, *table.rows)]
+    alignment = table.alignment if rows else None
+    return tabulate(rows, header, style, disable_numparse=True, colalign=alignment, **options)
+
+
+def _fitted(table: Table) -> str:
+    """Wraps the widest column of text, if the table would not fit otherwise."""
+    text = _tabulated(table, "simple", _printable)
+    excess = max(map(len, text.splitlines())) - WIDTH
+    if excess > 0 and table.rows:
+        widths = {column: max(len(row[column]) for row in table.rows) for column in table.text_columns}
+        widest = max(widths, key=widths.__getitem__)
+        limits = [
+            max(widths[widest] - excess, 12) if column == widest else None
+            for column in range(len(table.header))
+        ]
+        text = _tabulated(table, "simple", _printable, maxcolwidths=limits)
+    return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _markdown_text(text: str) -> str:
+    text = _printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([\\`*_\[\]|#~$])", r"\\\1", text)
+
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+}
+
+
+def _latex_text(text: str) -> str:
+    return _printable(text).translate(str.maketrans(_LATEX))

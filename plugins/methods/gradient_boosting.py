@@ -1,0 +1,100 @@
+"""LightGBM (Ke et al. 2017) on counts in several look-back windows: today's baseline to beat.
+
+Its columns are the counts of each code, category and chapter; each category's count in the last 30, 180 and
+365 days; how recently each category was seen; the use of care; age and sex. It stops early on the tuning part.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from harness import (
+    BadInput,
+    CodeMatrix,
+    Demographics,
+    Measures,
+    Method,
+    Model,
+    Stacked,
+    State,
+    per_target,
+    roll_up,
+)
+
+from .care import log_days_since_last, log_events, log_visits
+
+WINDOWS = (30, 180, 365)
+MIN_PATIENTS = 10  # a rarer column could not fill a leaf
+MOST_TREES, PATIENCE = 2000, 50
+
+
+def build(seed: int, leaves: int = 8, learning_rate: float = 0.05, column_share: float = 0.3) -> Model:
+    """Gradient-boosted trees on counts in several look-back windows; stops early."""
+    if leaves < 2 or learning_rate <= 0 or not 0 < column_share <= 1:
+        raise BadInput(
+            "leaves must be 2 or more, learning_rate above 0, and column_share above 0 and at most 1."
+        )
+    settings = {
+        "objective": "binary",
+        "num_leaves": leaves,
+        "learning_rate": learning_rate,
+        "feature_fraction": column_share,
+        "min_data_in_leaf": MIN_PATIENTS,
+        "lambda_l2": 10,
+        "extra_trees": True,
+        "max_bin": 63,
+        "seed": seed,
+        "deterministic": True,
+        "force_row_wise": True,
+        "verbosity": -1,
+    }
+    return per_target(columns(), partial(Booster, settings), early_stopping=True)
+
+
+def columns() -> Stacked:
+    category, chapter = (cache(partial(roll_up, level=level)) for level in ("category", "chapter"))
+    matrix: Callable[..., CodeMatrix] = partial(CodeMatrix, min_patients=MIN_PATIENTS)
+    return Stacked(
+        *(matrix("count", group=group) for group in (None, category, chapter)),
+        *(matrix("count", group=category, within_days=days) for days in WINDOWS),
+        matrix("recency", group=category),
+        Measures(log_visits, log_events, log_days_since_last),
+        Demographics(),
+    )
+
+
+@dataclass
+class Booster:
+    settings: dict[str, Any]
+    trees: Any = field(default=None, repr=False)
+
+    def fit(self, x: sparse.csr_array, y: NDArray, eval_set: list[tuple[sparse.csr_array, NDArray]]) -> None:
+        import lightgbm
+
+        train = lightgbm.Dataset(sparse.csr_matrix(x), y, params=self.settings)
+        tuning = [
+            train.create_valid(sparse.csr_matrix(rows), labels) for rows, labels in eval_set if len(labels)
+        ]
+        stop = [lightgbm.early_stopping(PATIENCE, verbose=False)] if tuning else []
+        self.trees = lightgbm.train(
+            self.settings, train, MOST_TREES if tuning else PATIENCE, tuning, callbacks=stop
+        )
+
+    def decision_function(self, x: sparse.csr_array) -> NDArray[np.float64]:
+        return self.trees.predict(sparse.csr_matrix(x), raw_score=True)
+
+    def state(self) -> State:
+        return {"trees": self.trees.model_to_string()}
+
+    def restore(self, state: State) -> None:
+        import lightgbm
+
+        self.trees = lightgbm.Booster(model_str=state["trees"])
+
+
+METHOD = Method("lightgbm", build, grid={"leaves": [2, 4, 8, 31], "column_share": [0.1, 0.3]})
