@@ -12,6 +12,7 @@ from .people import People
 
 Packed = NDArray[np.int64]  # person << 32 | (LAST - days before the person's last day) << 16 | code
 LAST = 0xFFFF
+DAY = 1 << 16  # added to an event, moves it a day later
 YEAR = 365.25
 DAYS_SUPPLIED = np.array([3, 3, 7, 7, 14, 28], np.float32)  # Deep-KOA's Table 1 implies a mean of 10 to 11
 

@@ -79,5 +79,5 @@ class Scenario:
     system: Literal["icd9", "icd10"]
     common_diagnoses: str  # commonest first; the rest of the system makes the long tail
     outcome: Onset | Progression
-    drugs: str = ""  # commonest first
+    drugs: str = ""  # ATC codes, commonest first; with none, conditions leave no drugs either
     never: str = ""  # beginnings of codes that nobody has, such as a study's exclusions

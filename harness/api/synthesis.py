@@ -1,0 +1,88 @@
+"""`harness synth`: simulated records, and the study file that reads them."""
+
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+from typing import get_args
+
+from ..core.errors import BadInput, suggest
+from ..data.simulator import Scenario, export
+from ..data.simulator.cohorts import check_settings
+from ..data.simulator.records import draw_records
+from ..engine.parameters import Settings, checked, settings_by_name
+from ..engine.private import private_file
+from ..engine.registry import load_registry
+
+STUDY = "study.toml"
+CONTROLS = 29  # far fewer than in life, so that a small population holds enough cases
+BYTES_PER_EVENT = {"csv": 25, "parquet": 4}  # roughly
+
+
+def synth(
+    dataset: str,
+    out: str | Path,
+    *,
+    patients: int = 10_000,
+    format: export.Format = "csv",
+    seed: int = 0,
+    set: Settings = None,
+) -> Path:
+    """Writes a population's dated records into `out`, and returns the path of their study file.
+
+    `dataset` is one whose module has a `SCENARIO`. `set` takes its `signal`, and `controls`: how many people
+    never get the outcome for each one who does. No existing file is replaced.
+    """
+    scenario, folder = _scenario(dataset), Path(out)
+    if format not in get_args(export.Format):
+        raise BadInput(f'There is no format "{format}". {suggest(format, get_args(export.Format))}')
+
+    given = checked(dataset, load_registry().dataset(dataset).load, settings_by_name(set, [dataset])[dataset])
+    patients = given.pop("patients", patients)
+    signal, controls = given.pop("signal", 1), given.pop("controls", CONTROLS)
+    if given:
+        raise BadInput(f"Only patients, signal and controls shape the records. Leave out {', '.join(given)}.")
+    check_settings(scenario, seed, patients, signal, controls)
+    paths = {table: folder / f"{table}.{format}" for table in ("patients", *export.event_tables(scenario))}
+    _check_free(
+        folder, [folder / STUDY, *paths.values()], patients * _events(scenario) * BYTES_PER_EVENT[format]
+    )
+
+    with ExitStack() as stack:  # every file appears, or none
+        study = stack.enter_context(private_file(folder / STUDY))
+        study.write_text(export.study_text(scenario, format), "utf-8")
+        scratch = {table: stack.enter_context(private_file(path)) for table, path in paths.items()}
+        export.write_tables(
+            draw_records(scenario, seed, patients, signal, controls), scratch, format, patients
+        )
+    return folder / STUDY
+
+
+def _scenario(dataset: str) -> Scenario:
+    scenarios = {
+        name: scenario
+        for name, entry in load_registry().entries["dataset"].items()
+        if isinstance(scenario := getattr(entry.record.load, "__globals__", {}).get("SCENARIO"), Scenario)
+    }
+    if dataset not in scenarios:
+        raise BadInput(f'There is no simulated dataset "{dataset}". {suggest(dataset, scenarios)}')
+    return scenarios[dataset]
+
+
+def _events(scenario: Scenario) -> int:
+    """About how many a person has."""
+    years = scenario.years[1] - scenario.years[0]
+    return round(years * (scenario.population.diagnoses + scenario.population.drugs))
+
+
+def _check_free(folder: Path, files: list[Path], size: int) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"--out {folder} is a file. Give a folder.")
+    for file in files:
+        if file.exists() or file.is_symlink():
+            raise BadInput(f"{file} exists already. Remove it, or give another --out.")
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if size > (free := shutil.disk_usage(existing).free):
+        raise BadInput(
+            f"The records would take about {size // 10**6:,} MB, and {folder} has {free // 10**6:,} MB free. "
+            "Lower --patients, or use --format parquet."
+        )
