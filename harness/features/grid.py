@@ -1,0 +1,53 @@
+"""A patient as an image: a row for each code, a column for each week."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..core.codes import Kind, kind_of
+from ..core.histories import Histories
+from ..core.model import State
+from .vocabulary import Vocabulary, count_matrix
+
+
+@dataclass
+class WeeklyGrid:
+    """Sparse grids in float32, one flattened in each row: `matrix[[i]].reshape(-1, weeks)` is patient i's.
+
+    The grid's rows are the codes that training saw, kind by kind and sorted within a kind. Column 0 is the
+    week that ends on the cut-off day. A cell holds that week's days of supply over `full_supply` for a drug,
+    its number of records over `full_count` for any other code, and at most 1.
+    """
+
+    weeks: int
+    kinds: tuple[Kind, ...] = ("diagnosis", "drug")
+    full_count: float = 7
+    full_supply: float = 28
+    max_codes: int | None = None  # beyond this many, keep those that most patients have
+    vocabulary: Vocabulary = Vocabulary()
+
+    def fit(self, histories: Histories) -> None:
+        shown = histories.where(histories.is_kind(*self.kinds) & (histories.days_before < 7 * self.weeks))
+        seen = Vocabulary.of(shown)
+        holders = np.bincount(count_matrix(seen.align(shown)).indices, minlength=len(seen))
+        kept = [seen.codes[index] for index in np.argsort(-holders, kind="stable")[: self.max_codes]]
+        self.vocabulary = Vocabulary(sorted(kept, key=lambda code: (self.kinds.index(kind_of(code)), code)))
+
+    def transform(self, histories: Histories) -> sparse.csr_array:
+        shown = self.vocabulary.align(histories.where(histories.days_before < 7 * self.weeks))
+        values = np.where(shown.is_kind("drug"), shown.amount / self.full_supply, 1 / self.full_count)
+        cells = shown.code.astype(np.int64) * self.weeks + shown.days_before // 7
+        matrix = sparse.csr_array(
+            (values.astype(np.float32), cells, shown.indptr.copy()),
+            shape=(len(shown), len(self.vocabulary) * self.weeks),
+        )
+        matrix.sum_duplicates()
+        np.clip(matrix.data, 0, 1, out=matrix.data)
+        return matrix
+
+    def state(self) -> State:
+        return {"codes": list(self.vocabulary.codes)}
+
+    def restore(self, state: State) -> None:
+        self.vocabulary = Vocabulary(state["codes"])

@@ -1,0 +1,42 @@
+"""Deep-KOA, reconstructed: a convolutional network on three years of weeks, with a branch for age and sex.
+
+The paper on knee osteoarthritis gives the input and the kinds of layer, but no sizes. These are TPM-CNN's,
+so this is not the paper's 442 MB model. docs/methods/cnn.md lists the other departures.
+"""
+
+from typing import Literal
+
+from harness import Method, Model, WeeklyGrid
+
+from . import kernels
+
+
+def build(
+    seed: int,
+    inputs: Literal["both", "diagnoses", "drugs"] = "both",
+    prune: float = 0,
+    weeks: int = 157,
+    filters: int = 32,
+    second_filters: int = 2,
+    units: int = 128,
+    branch_units: int = 16,
+    dropout: float = 0.3,
+    learning_rate: float = 0.001,
+    batch_size: int = 64,
+    epochs: int = 20,
+    patience: int = 3,
+    max_codes: int = 4000,
+) -> Model:
+    """Convolutional network on codes by weeks, with a branch for age and sex (Deep-KOA, reconstructed)."""
+    grid = WeeklyGrid(weeks, max_codes=max_codes)
+    if inputs != "both":
+        grid.kinds = ("drug",) if inputs == "drugs" else ("diagnosis",)
+    return kernels.cnn.GridModel(
+        seed,
+        grid,
+        kernels.cnn.Layers(weeks, filters, second_filters, units, branch_units, kernels.cnn.LEAK),
+        kernels.cnn.Training(epochs, patience, batch_size, learning_rate, dropout, prune),
+    )
+
+
+METHOD = Method("deep-koa", build, grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]})

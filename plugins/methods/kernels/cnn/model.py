@@ -1,0 +1,151 @@
+"""The method: histories to grids, epochs with early stopping, and pruning."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import (
+    BadInput,
+    Demographics,
+    FitReport,
+    Histories,
+    Labelled,
+    State,
+    WeeklyGrid,
+    roll_up,
+)
+
+from .batches import Inputs
+from .layers import Layers, Weights, initial_weights
+
+if TYPE_CHECKING:
+    from .network import Network
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: int
+    patience: int  # stop after this many epochs without a lower tuning loss
+    batch_size: int
+    learning_rate: float
+    dropout: float
+    prune: float = 0
+
+
+@dataclass
+class GridModel:
+    seed: int
+    grid: WeeklyGrid
+    layers: Layers
+    training: Training
+    demographics: Demographics = field(default_factory=Demographics)
+    weights: Weights = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        given = vars(self.grid) | vars(self.layers) | vars(self.training)
+        counts = ("filters", "second_filters", "units", "max_codes", "epochs", "patience", "batch_size")
+        for name, least in {"weeks": 6, "branch_units": 0, **dict.fromkeys(counts, 1)}.items():
+            if given[name] < least:
+                raise BadInput(f"{name} must be at least {least}, not {given[name]}")
+        for name in ("dropout", "prune"):
+            if not 0 <= given[name] < 1:
+                raise BadInput(f"{name} must be at least 0 and below 1, not {given[name]}")
+        if not 0 < self.training.learning_rate <= 1:
+            raise BadInput(f"learning_rate must be above 0 and at most 1, not {self.training.learning_rate}")
+
+    def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
+        self.grid.fit(categories(train.histories))
+        self.demographics.fit(train.histories)
+        rng = np.random.default_rng(self.seed)
+        self.weights = initial_weights(self.layers, len(self.grid.vocabulary), len(train.targets), rng)
+        cases = train.cases.sum(axis=0)
+        self.weights["output_bias"][:] = np.log((cases + 0.5) / (train.at_risk.sum(axis=0) - cases + 0.5))
+        training_loss, tuning_loss = self._train(train, tuning, rng)
+        self.weights = pruned(self.weights, self.training.prune)
+        table = {
+            "epoch": list(range(1, len(training_loss) + 1)),
+            "training_loss": training_loss,
+            "tuning_loss": tuning_loss,
+        }
+        return FitReport(self._notes(train.histories), {"loss by epoch": table})
+
+    def predict(self, histories: Histories) -> NDArray[np.float32]:
+        return self._network().logits(self._inputs(histories))
+
+    def state(self) -> State:
+        return {"grid": self.grid.state(), "demographics": self.demographics.state(), "weights": self.weights}
+
+    def restore(self, state: State) -> None:
+        self.grid.restore(state["grid"])
+        self.demographics.restore(state["demographics"])
+        self.weights = state["weights"]
+
+    def _network(self) -> "Network":
+        from .network import Network  # Keras takes seconds to load
+
+        return Network(self.layers, self.weights)
+
+    def _inputs(self, histories: Histories) -> Inputs:
+        grids = self.grid.transform(categories(histories))
+        return Inputs.of(grids, self.grid.weeks, self.demographics.transform(histories))
+
+    def _train(
+        self, train: Labelled, tuning: Labelled, rng: np.random.Generator
+    ) -> tuple[list[float], list[float]]:
+        """Leaves the best epoch's weights, and returns each epoch's losses."""
+        network, plan, size = self._network(), self.training, self.training.batch_size
+        inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
+        training_loss: list[float] = []
+        tuning_loss: list[float] = []
+        best, best_epoch = network.weights, 0
+        for epoch in range(plan.epochs):
+            total = 0.0
+            for patients in np.split(rng.permutation(len(train)), range(size, len(train), size)):
+                kept = rng.random((size, self.layers.units)) >= plan.dropout
+                keep = (kept / (1 - plan.dropout)).astype(np.float32)
+                loss, gradients = network.gradients(inputs, patients, train.labels, train.at_risk, keep)
+                network.descend(gradients, plan.learning_rate)
+                total += loss * train.at_risk[patients].sum()
+            training_loss.append(float(total / max(train.at_risk.sum(), 1)))
+            tuning_loss.append(cross_entropy(network.logits(tuning_inputs), tuning))
+            if tuning_loss[epoch] <= tuning_loss[best_epoch] or not tuning.at_risk.any():
+                best, best_epoch = network.weights, epoch
+            elif epoch - best_epoch >= plan.patience:
+                break
+        self.weights = network.arrays(best)
+        return training_loss, tuning_loss
+
+    def _notes(self, histories: Histories) -> list[str]:
+        notes = []
+        if (histories.days_before >= 7 * self.grid.weeks).any():
+            notes.append(f"sees the last {self.grid.weeks} weeks only")
+        if len(self.grid.vocabulary) == self.grid.max_codes:
+            notes.append(f"sees the {self.grid.max_codes} commonest codes only (max_codes)")
+        if not len(self.grid.vocabulary):
+            notes.append(f"found no {' or '.join(self.grid.kinds)} code, so sees age and sex only")
+        return notes
+
+
+def categories(histories: Histories) -> Histories:
+    """The papers' roll-up: three characters of an ICD code, five of an ATC code."""
+    return histories.renamed(partial(roll_up, level="category"))
+
+
+def cross_entropy(logits: NDArray[np.float32], data: Labelled) -> float:
+    """The mean where patients are at risk; NaN if none is."""
+    losses = np.logaddexp(0, np.where(data.labels, -logits, logits)[data.at_risk])
+    return float(losses.mean(dtype=np.float64)) if len(losses) else np.nan
+
+
+def pruned(weights: Weights, share: float) -> Weights:
+    """With this share of the dense layer's weights on the grid, the smallest, set to zero.
+
+    They are nearly all of the network. The other layers are too small to save anything.
+    """
+    if not share:
+        return weights
+    size = np.abs(weights["grid"])
+    return {**weights, "grid": np.where(size <= np.quantile(size, share), 0, weights["grid"])}
