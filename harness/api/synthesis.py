@@ -8,7 +8,7 @@ from typing import get_args
 from ..core.errors import BadInput, suggest
 from ..data.simulator import Scenario, export
 from ..data.simulator.cohorts import check_settings
-from ..data.simulator.records import draw_records
+from ..data.simulator.records import draw_records, typical_events
 from ..engine.parameters import Settings, checked, settings_by_name
 from ..engine.private import private_file
 from ..engine.registry import load_registry
@@ -43,9 +43,8 @@ def synth(
         raise BadInput(f"Only patients, signal and controls shape the records. Leave out {', '.join(given)}.")
     check_settings(scenario, seed, patients, signal, controls)
     paths = {table: folder / f"{table}.{format}" for table in ("patients", *export.event_tables(scenario))}
-    _check_free(
-        folder, [folder / STUDY, *paths.values()], patients * _events(scenario) * BYTES_PER_EVENT[format]
-    )
+    size = patients * typical_events(scenario) * BYTES_PER_EVENT[format]
+    _check_free(folder, [folder / STUDY, *paths.values()], size)
 
     with ExitStack() as stack:  # every file appears, or none
         study = stack.enter_context(private_file(folder / STUDY))
@@ -66,12 +65,6 @@ def _scenario(dataset: str) -> Scenario:
     if dataset not in scenarios:
         raise BadInput(f'There is no simulated dataset "{dataset}". {suggest(dataset, scenarios)}')
     return scenarios[dataset]
-
-
-def _events(scenario: Scenario) -> int:
-    """About how many a person has."""
-    years = scenario.years[1] - scenario.years[0]
-    return round(years * (scenario.population.diagnoses + scenario.population.drugs))
 
 
 def _check_free(folder: Path, files: list[Path], size: int) -> None:

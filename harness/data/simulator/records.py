@@ -15,7 +15,8 @@ from .people import draw_people
 from .progression import draw_course
 from .scenario import Scenario
 
-BATCH = 5000  # people
+BATCH_EVENTS = 3_000_000
+BATCH_PEOPLE = 50_000
 CUT_SHORT = 0.35  # the share who enrol late, and the share who leave early
 AT_MOST = 0.45  # by this share of the period
 FOLLOW_UP = (30, 90)  # days between a patient's records of the outcome
@@ -38,13 +39,19 @@ def draw_records(
     scenario: Scenario, seed: int, people: int, signal: float, controls: float
 ) -> Iterator[Records]:
     """`controls` people never get the outcome for each one who does."""
-    outcome = scenario.outcome
-    for done in range(0, people, BATCH):
-        rng, size = np.random.default_rng([seed, done]), min(BATCH, people - done)
+    outcome, batch = scenario.outcome, min(BATCH_EVENTS // typical_events(scenario), BATCH_PEOPLE)
+    for done in range(0, people, batch):
+        rng, size = np.random.default_rng([seed, done]), min(batch, people - done)
         if isinstance(outcome, Scenario.Onset):
             yield _enrolled(scenario, outcome, rng, rng.random(size) < 1 / (1 + controls), signal)
         else:
             yield _admitted(scenario, outcome, rng, size, signal)
+
+
+def typical_events(scenario: Scenario) -> int:
+    """Roughly how many a person has."""
+    years = scenario.years[1] - scenario.years[0]
+    return max(round(years * (scenario.population.diagnoses + scenario.population.drugs)), 1)
 
 
 def _enrolled(
