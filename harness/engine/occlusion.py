@@ -1,0 +1,90 @@
+"""Takes one thing at a time out of held-out histories, and measures what the ranking metric loses.
+
+A patient scores the same alone and in a batch, so only the patients whom a removal touches are scored again,
+many removals to a call.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..analysis.contributions import Contributions, contributions
+from ..analysis.statistics import Estimate
+from ..core.histories import Histories, Labelled
+
+log = logging.getLogger(__name__)
+
+BATCH_EVENTS = 500_000
+EVENTS_PER_PATIENT = (
+    50  # what a patient adds to a batch before any event, so that short histories fill one too
+)
+ROUNDING = 1e-6  # a smaller relative change in a score comes from the batch, not from the removal
+
+
+@dataclass(frozen=True)
+class Loss:
+    name: str
+    estimate: Estimate
+    shift: float  # the total change in scores: 0 if the model ignores what was taken out
+    target: int  # the one whose cases lose most score, compared with its controls
+
+
+@dataclass(frozen=True, eq=False)
+class Occlusion:
+    score: Callable[[Histories], NDArray[np.float64]]
+    data: Labelled
+
+    @cached_property
+    def scores(self) -> NDArray[np.float64]:
+        return self.score(self.data.histories)
+
+    @cached_property
+    def intact(self) -> Contributions:
+        return contributions(self.data.labels, self.data.at_risk, self.scores)
+
+    @cached_property
+    def prevalence(self) -> NDArray[np.float64]:
+        return self.data.prevalence
+
+    def of_events(self, names: Sequence[str], removal: NDArray[np.integer]) -> list[Loss]:
+        """`removal` gives each event's index into `names`, or -1. A name without events is left out."""
+        histories = self.data.histories
+        pairs = np.unique((removal.astype(np.int64) * len(histories) + histories.row)[removal >= 0])
+        if not len(pairs):
+            return []
+        which, rows = np.divmod(pairs, len(histories))
+        scores = np.concatenate([self.score(batch) for batch in _without(histories, removal, which, rows)])
+        present, starts = np.unique(which, return_index=True)
+        parts = zip(present, np.split(rows, starts[1:]), np.split(scores, starts[1:]), strict=True)
+        return [self._loss(names[index], touched, after) for index, touched, after in parts]
+
+    def of_demographics(self) -> list[Loss]:
+        """Age and then sex, each made unknown for everybody."""
+        histories, rows = self.data.histories, np.arange(len(self.data))
+        unknown = {
+            "age": replace(histories, age=np.full_like(histories.age, np.nan)),
+            "sex": replace(histories, sex=np.full_like(histories.sex, -1)),
+        }
+        return [self._loss(name, rows, self.score(changed)) for name, changed in unknown.items()]
+
+    def _loss(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Loss:
+        data, before, scores = self.data, self.scores[rows], self.scores.copy()
+        scores[rows] = np.where(np.isclose(after, before, rtol=ROUNDING, atol=0), before, after)
+        fall = (before - scores[rows]) * data.at_risk[rows]
+        lost = self.intact - contributions(data.labels, data.at_risk, scores)
+        target = int((fall * (data.labels[rows] - self.prevalence)).sum(axis=0).argmax())
+        return Loss(name, lost.estimate(), float(np.abs(fall).sum()), target)
+
+
+def _without(histories: Histories, removal: NDArray, which: NDArray, rows: NDArray) -> Iterator[Histories]:
+    """Batches of the patients in `rows`, each without the events of the removal beside it in `which`."""
+    marked = replace(histories, code=removal)
+    batch_of = np.cumsum(np.diff(histories.indptr)[rows] + EVENTS_PER_PATIENT) // BATCH_EVENTS
+    for pairs in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(batch_of)) + 1):
+        log.info("Scoring the changed histories", extra={"done": int(pairs[0]), "total": len(rows)})
+        batch = histories[rows[pairs]]
+        yield batch.where(marked[rows[pairs]].code != which[pairs][batch.row])
