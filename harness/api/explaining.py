@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,7 @@ Json = dict[str, Any]
 MOST_PATIENTS = 5_000  # of the held-out part: each is scored once for every code that they have
 PERIOD_STARTS = (0, 30, 90, 180, 365, 730, 1095, 1825)
 PERIODS = [
-    *(f"{start} to {end - 1} days" for start, end in zip(PERIOD_STARTS, PERIOD_STARTS[1:], strict=False)),
+    *(f"{start} to {end - 1} days" for start, end in pairwise(PERIOD_STARTS)),
     f"{PERIOD_STARTS[-1]} days or more",
 ]
 
