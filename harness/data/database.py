@@ -1,8 +1,12 @@
 """An embedded DuckDB that stays on this machine and spills only to a private folder."""
 
+import csv
+import glob
+import gzip
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import pyarrow as pa
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import BadInput
 
@@ -32,6 +36,11 @@ def name(column: str) -> str:
 def text(value: object) -> str:
     """A string literal, for views and table functions, which take no bound parameters."""
     return "'" + str(value).replace("'", "''") + "'"
+
+
+def file(path: Path) -> str:
+    """A literal for one file, whatever its name: DuckDB reads a path as a pattern."""
+    return text(glob.escape(str(path.absolute())))
 
 
 @dataclass(frozen=True)
@@ -62,25 +71,38 @@ class Database:
         self.run(f"CREATE TABLE {table} AS {sql}")
         return table
 
-    def upload(self, columns: Mapping[str, Any]) -> str:
-        """Stores arrays or lists as a table, and returns its name."""
-        self.connection.register("upload", pa.table(columns))
+    def upload(self, **columns: ArrayLike) -> str:
+        """Stores arrays of whole numbers as a table, and returns its name."""
+        arrays = {column: np.ascontiguousarray(values, np.int32) for column, values in columns.items()}
+        self.connection.register("upload", arrays)
         return self.table("FROM upload")
+
+    def stage(self, sql: str) -> Path:
+        """Streams a result to a private Parquet file, which is quick to read again."""
+        path = self.scratch(".parquet")
+        self.run(f"COPY ({sql}) TO {text(path)} (FORMAT parquet, PRESERVE_ORDER false)")
+        return path
 
 
 @contextmanager
 def open_database() -> Iterator[Database]:
-    with tempfile.TemporaryDirectory(prefix="harness-") as folder:  # readable by its owner alone
-        with duckdb.connect(config=SETTINGS | {"temp_directory": folder}) as connection:
-            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            yield Database(connection, Path(folder))
+    with (
+        tempfile.TemporaryDirectory(prefix="harness-") as folder,  # readable by its owner alone
+        duckdb.connect(config=SETTINGS | {"temp_directory": folder}) as connection,
+    ):
+        connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        yield Database(connection, Path(folder))
 
 
 @contextmanager
 def reading(label: str) -> Iterator[None]:
-    """Turns DuckDB's complaint about a user's file or query into one line."""
+    """Turns a library's complaint about a user's file or query into one line."""
     try:
         yield
-    except duckdb.Error as error:
-        cause = " ".join(re.split(r"\n\s*(?:LINE \d|Possible)", str(error))[0].split())
-        raise BadInput(f"{label} cannot be read: {cause[:400]}") from error
+    except (duckdb.Error, UnicodeError, EOFError, zlib.error, gzip.BadGzipFile, csv.Error) as error:
+        lines = re.split(r"\n\s*(?:LINE \d|Possible)", str(error))[0].strip().splitlines()
+        cause = ". ".join(line.strip()[:200].rstrip(".") for line in [*lines[:-1][:2], lines[-1]])
+        cause = cause.removeprefix("Invalid Input Error: ")
+        if "state machine" in cause:
+            cause = "its line endings are mixed, or a quote is out of place. Save it again as CSV"
+        raise BadInput(f"{label} cannot be read: {cause}.") from error

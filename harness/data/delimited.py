@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
-
 from ..core.errors import BadInput
-from .database import Database, text
+from .database import Database, file, text
+from .decoding import decode
 
 DELIMITERS = ",;\t|"
+NEWLINE = r"\r\n?|\n"
 HEADER_WITHIN = 50  # lines
 
 
@@ -22,6 +22,7 @@ HEADER_WITHIN = 50  # lines
 class Layout:
     path: Path
     encoding: str
+    plain: bool  # UTF-8 with one kind of line ending, which DuckDB reads in place
     delimiter: str
     header_line: int  # from 1
     header: Sequence[str]
@@ -47,26 +48,23 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:
     """
     with _open(path, "rb") as stream:
         head = stream.read(1 << 16).rstrip(bytes(range(128, 256)))  # not half a character
-    decoded = charset_normalizer.from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, enable_fallback=False
-    ).best()
-    if decoded is None or "\0" in str(decoded):
-        raise BadInput(f"{path.name} is not text that can be read. Save it as UTF-8 CSV, or as Parquet.")
-    if not str(decoded).strip():
+    start, encoding = decode(head, path)
+    if not start.strip():
         raise BadInput(f"{path.name} is empty. It needs at least a header.")
+    plain = encoding == "utf_8" and len(set(re.findall(NEWLINE, start.rstrip("\r")))) < 2
     candidates = [
-        Layout(path, decoded.encoding, delimiter, number, [cell.strip() for cell in cells])
-        for number, line in enumerate(re.split(r"\r\n?|\n", str(decoded).lstrip("\ufeff"))[:HEADER_WITHIN], 1)
+        Layout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells])
+        for number, line in enumerate(re.split(NEWLINE, start)[:HEADER_WITHIN], 1)
         for delimiter in DELIMITERS
         for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     ]
-    return max(candidates, key=lambda layout: (score(layout.header), len(layout.header)))
+    return max(candidates, key=lambda layout: (score(layout.header), sum(map(bool, layout.header))))
 
 
 def scan(database: Database, layout: Layout) -> str:
     """SQL for the file's rows, as text in columns c0, c1, ... A row of another width is an error."""
     path = layout.path
-    if layout.encoding != "utf_8":
+    if not layout.plain:
         path = database.scratch(".csv")
         with (
             _open(layout.path, "rt", encoding=layout.encoding) as source,
@@ -75,11 +73,6 @@ def scan(database: Database, layout: Layout) -> str:
             shutil.copyfileobj(source, copy)
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(layout.header)))
     return f"""read_csv(
-        {literal_path(path)}, auto_detect = false, header = true, skip = {layout.header_line - 1},
+        {file(path)}, auto_detect = false, header = true, skip = {layout.header_line - 1},
         delim = {text(layout.delimiter)}, quote = '"', escape = '"', columns = {{{columns}}},
         compression = '{"gzip" if path.suffix.lower() == ".gz" else "none"}', hive_partitioning = false)"""
-
-
-def literal_path(path: Path) -> str:
-    """SQL for one file, whatever its name: DuckDB reads a path as a pattern."""
-    return text(re.sub(r"([*?[])", r"[\1]", str(path.absolute())))

@@ -1,0 +1,203 @@
+"""Tables of events as one relation of numbers: patient, day, code, amount and weight."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from ..core.cohort import Attrition
+from ..core.errors import BadInput
+from .codes import HIERARCHICAL, normalise_code, normalise_system
+from .database import Database, name, reading
+from .dates import FUTURE, PAST, day_of, is_typed, read_dates, without_time
+from .patients import Patients
+from .settings import EventsSection
+from .tables import Table, parquet
+from .values import Distinct, amounts, cleaned, distinct, identifier, refuse_rounded_ids
+
+log = logging.getLogger(__name__)
+
+BLANK, ORPHAN, NO_CODE = "blank row", "record of no known patient", "record with no code"
+FAULTS = {  # a record is counted under the first that holds
+    ORPHAN: "patient IS NULL",
+    NO_CODE: "code IS NULL",
+    "record with no date": "day IS NULL",
+    "record before birth": "day < born",
+    "record after death": "day > died",
+    "record dated before 1800 or after 2900": f"day NOT BETWEEN {day_of(date(1800, 1, 1))} "
+    f"AND {day_of(date(2900, 12, 31))}",
+}
+NOTHING = "SELECT 0 AS patient, 0 AS day, 0 AS code, 1::FLOAT AS amount, 0 AS weight WHERE false"
+
+
+@dataclass(frozen=True)
+class EventTable:
+    table: Table
+    columns: EventsSection
+    qualify: Callable[[str], str | None] | None = None  # a cell as system:code, if not by `columns.system`
+    timeless: bool = False  # facts that hold at every date; the date column is ignored
+
+
+@dataclass(frozen=True)
+class Events:
+    dated: str  # SQL
+    timeless: str  # SQL, with `day` PAST
+    codes: Sequence[str]  # sorted
+    count: int
+    first_day: int
+    last_day: int
+    attrition: Sequence[Attrition]
+
+
+def read_events(database: Database, sources: Sequence[EventTable], patients: Patients) -> Events:
+    coded = []
+    for source in sources:
+        log.info("Finding the codes in %s", source.table.label)
+        with reading(source.table.label):
+            source = _one_code_a_row(database, source)
+            coded.append((source, *_codes(database, source)))
+    codes = sorted({code for _, _, names in coded for code in names if code})
+    number = {code: index for index, code in enumerate(codes)}
+
+    usable = " AND ".join(f"NOT ({fault})" for fault in FAULTS.values())
+    parts: dict[bool, list[str]] = {False: [], True: []}
+    counts: Counter[str | None] = Counter()
+    first_day, last_day = FUTURE, PAST
+    for source, found, names in coded:
+        log.info("Checking the records in %s", source.table.label)
+        with reading(source.table.label):
+            lookup = found.lookup(code=[number.get(code or "", -1) for code in names])
+            rows = _joined(database, source, patients, lookup)
+            survey = _survey(database, rows)
+        tally = Counter({fault: count for fault, count, _, _ in survey})
+        _report_losses(database, source, patients, tally)
+        counts += tally
+        for fault, _, first, last in survey:
+            if fault is None and not source.timeless:
+                first_day, last_day = min(first_day, first), max(last_day, last)
+        day = f"{PAST} AS day" if source.timeless else "day"
+        parts[source.timeless].append(
+            f"SELECT patient, {day}, code, amount, weight FROM ({rows}) WHERE {usable}"
+        )
+
+    attrition = [Attrition(fault, records=counts[fault]) for fault in (BLANK, *FAULTS)]
+    if first_day > last_day:
+        losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
+        raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
+    dated, timeless = (f"({' UNION ALL '.join(parts[kind] or [NOTHING])})" for kind in (False, True))
+    return Events(dated, timeless, codes, counts[None], first_day, last_day, attrition)
+
+
+def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
+    """Wide tables, and times written as text, are slow to read, so they are rewritten once."""
+    table, columns = source.table, source.columns
+    code_columns = table.find(*columns.code)
+    if normalise_system(columns.system) == "icd9":
+        for column in filter(table.is_numeric, code_columns):
+            if database.rows(f"SELECT 1 FROM {table.sql} WHERE NOT isnan({name(column)}) LIMIT 1"):
+                raise BadInput(
+                    f'{table.label}: column "{column}" holds ICD-9 codes as numbers, which cannot tell 011.7 '
+                    "from 117. Store them as text; in sql, use read_csv(..., all_varchar = true)."
+                )
+    day = name(columns.date)
+    if not is_typed(table, columns.date) and database.rows(
+        f"SELECT 1 FROM (SELECT {day} FROM {table.sql} LIMIT 100) WHERE contains({day}::VARCHAR, ':')"
+    ):
+        day = f"{without_time(day)} AS {day}"
+    elif len(code_columns) == 1:
+        return replace(source, columns=columns.model_copy(update={"code": code_columns}))
+    cells = ", ".join(f"{name(column)}::VARCHAR" for column in code_columns)
+    kept = [name(columns.patient), day, *([name(columns.amount)] if columns.amount else [])]
+    written = database.stage(
+        f"""SELECT {", ".join(kept)}, unnest(CASE WHEN len(" codes") > 0 THEN " codes" ELSE [NULL] END) AS " code"
+        FROM (SELECT *, [cell FOR cell IN [{cells}] IF cell <> ''] AS " codes" FROM {table.sql})"""
+    )
+    table = table.derive(database, f"FROM {parquet([written])}")
+    return replace(source, table=table, columns=columns.model_copy(update={"code": [" code"]}))
+
+
+def _codes(database: Database, source: EventTable) -> tuple[Distinct, list[str | None]]:
+    """The distinct cells, and the code that each one means."""
+    system = normalise_system(source.columns.system)
+    as_text = cleaned("raw") if system in HIERARCHICAL or source.qualify else identifier("raw")
+    found = distinct(database, source.table.sql, name(source.columns.code[0]), as_text)
+    if system == "icd9" and (
+        short := [value for value in found.values if value.isdigit() and len(value) < 3]
+    ):
+        log.warning(
+            '%s has ICD-9 codes such as "%s", so leading zeros were lost and 117 may be 011.7. '
+            "Export the codes again as text.",
+            source.table.label,
+            short[0],
+        )
+    qualified = map(source.qualify or f"{system}:".__add__, found.values)
+    return found, [code and normalise_code(code) for code in qualified]
+
+
+def _joined(database: Database, source: EventTable, patients: Patients, codes: str) -> str:
+    """SQL for every row, with NULL for a patient, day or code that is not known."""
+    table, columns = source.table, source.columns
+    patient, code = (f"source.{name(column)}" for column in (columns.patient, columns.code[0]))
+    if "INT" in (kind := table.type_of(columns.patient)):
+        ids = f"SELECT TRY_CAST(id AS {kind}) AS raw, patient, born, died FROM {patients.table} WHERE raw::VARCHAR = id"
+    else:
+        raw = database.table(f"SELECT DISTINCT {name(columns.patient)} AS raw FROM {table.sql}")
+        refuse_rounded_ids(database, table, columns.patient, raw)
+        ids = f"SELECT raw, patient, born, died FROM {raw} JOIN {patients.table} ON id = {identifier('raw')}"
+    when = read_dates(database, table, [columns.date], columns.date_format)[columns.date]
+    day, born, died = (0, PAST, FUTURE) if source.timeless else (when.day("days"), "ids.born", "ids.died")
+    amount = amounts(database, table, columns.amount) if columns.amount else "1"
+    return f"""SELECT ids.patient, {born} AS born, {died} AS died, {day} AS day, codes.code,
+            {amount}::FLOAT AS amount, {columns.outcome_weight} AS weight,
+            {patient} IS NULL AND {code} IS NULL AS blank
+        FROM {table.sql} source
+        LEFT JOIN (FROM {codes} WHERE code >= 0) codes ON codes.raw = {code}
+        LEFT JOIN {database.table(ids)} ids ON ids.raw = {patient} {when.join("days")}"""
+
+
+def _survey(database: Database, rows: str) -> list[tuple[str | None, int, int, int]]:
+    """For each fault, and for None, the number of records and their first and last day."""
+    reasons = [None, BLANK, *FAULTS]
+    cases = " ".join(
+        f"WHEN {fault} THEN {index}" for index, fault in enumerate(["blank", *FAULTS.values()], 1)
+    )
+    found = database.rows(
+        f"SELECT CASE {cases} ELSE 0 END, count(*), min(day), max(day) FROM ({rows}) GROUP BY 1"
+    )
+    return [(reasons[index], *figures) for index, *figures in found]
+
+
+def _report_losses(
+    database: Database, source: EventTable, patients: Patients, tally: Counter[str | None]
+) -> None:
+    table, total = source.table, tally.total() - tally[BLANK]
+    if tally[ORPHAN]:
+        strays = database.table(
+            f"""FROM (SELECT {identifier("raw")} AS id
+                FROM (SELECT DISTINCT {name(source.columns.patient)} AS raw FROM {table.sql}))
+            ANTI JOIN {patients.table} USING (id)"""
+        )
+        alike = database.rows(
+            f"""SELECT stray.id, known.id FROM {strays} stray JOIN {patients.table} known
+            ON lower(ltrim(stray.id, '0')) = lower(ltrim(known.id, '0')) ORDER BY ALL LIMIT 1"""
+        )
+        [(stray, known)] = alike or [(database.rows(f"SELECT min(id) FROM {strays}")[0][0], patients.ids[0])]
+        message = (
+            f"{table.label}: {tally[ORPHAN]:,} of {total:,} records belong to no patient in the table of patients. "
+            f'It has ids such as "{stray or ""}", and the patients have "{known}". '
+            "Check the patient columns, and that no leading zeros were lost."
+        )
+        if 2 * tally[ORPHAN] > total:
+            raise BadInput(message)
+        if alike or 20 * tally[ORPHAN] > total:
+            log.warning("%s", message)
+    for fault in list(FAULTS)[1:]:
+        if (2 if fault == NO_CODE else 20) * tally[fault] > total:
+            log.warning(
+                "%s: %s of %s are left out as a %s.",
+                table.label,
+                f"{tally[fault]:,}",
+                f"{total:,} rows",
+                fault,
+            )

@@ -1,0 +1,50 @@
+"""MIMIC-III and MIMIC-IV.
+
+Diagnoses are assigned at discharge, so every event of a stay is dated by its discharge. On their own dates,
+the drugs of a stay would give away the diagnoses that follow.
+"""
+
+from ..events import EventTable
+from ..settings import EventsSection, PatientsSection
+from .folder import Folder, Mapped
+
+OLDEST = 91  # MIMIC-III shows everybody over 89 as about 300 years old; MIMIC-IV gives them this age
+ICD = (["icd9_code", "icd_code", "icd_version"], "coalesce(icd_code::VARCHAR, icd9_code::VARCHAR)")
+CODES = {  # table: its columns in either version, SQL for the code, and SQL for the system
+    "diagnoses_icd": (*ICD, "CASE icd_version::VARCHAR WHEN '10' THEN 'icd10:' ELSE 'icd9:' END"),
+    "procedures_icd": (*ICD, "CASE icd_version::VARCHAR WHEN '10' THEN 'icd10pcs:' ELSE 'icd9proc:' END"),
+    "prescriptions": (["drug"], "lower(drug)", "'drug:'"),
+}
+
+
+def open_source(folder: Folder) -> Mapped:
+    database = folder.database
+    admissions = folder.table("admissions", ["subject_id", "hadm_id", "dischtime"])
+    people = folder.table("patients", ["subject_id", "gender"], ["dob", "anchor_year", "anchor_age", "dod"])
+    patients = people.derive(
+        database,
+        f"""WITH stays AS (
+            SELECT subject_id, min(dischtime::TIMESTAMP) AS first, max(dischtime::TIMESTAMP) AS last
+            FROM {admissions.sql} GROUP BY subject_id)
+        SELECT subject_id, gender,
+            CASE WHEN dob IS NULL THEN (anchor_year::INTEGER - anchor_age::INTEGER)::VARCHAR
+                WHEN year(first) - year(dob::TIMESTAMP) > 200 THEN (year(first) - {OLDEST})::VARCHAR
+                ELSE dob::VARCHAR END AS birth,
+            -- the discharge after a death in hospital may be recorded on the next day
+            CASE WHEN dod IS NOT NULL THEN greatest(dod::TIMESTAMP, last) END AS death
+        FROM {people.sql} LEFT JOIN stays USING (subject_id)""",
+    )
+    events = []
+    for name, (columns, code, system) in CODES.items():
+        if name == "diagnoses_icd" or folder.files(name):
+            table = folder.table(name, ["subject_id", "hadm_id"], columns)
+            sql = f"""SELECT coded.subject_id, stay.dischtime, {system} || nullif(trim({code}), '') AS code
+                FROM {table.sql} coded LEFT JOIN {admissions.sql} stay USING (hadm_id)"""
+            section = EventsSection(patient="subject_id", date="dischtime", code=["code"], system="mixed")
+            events.append(EventTable(table.derive(database, sql), section, str))
+    return Mapped(
+        patients,
+        PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death"),
+        events,
+        ["Every event of a stay is dated by its discharge. Dates are shifted for each patient."],
+    )
