@@ -1,8 +1,8 @@
-"""Sparse patient x disease x slice tensors of counts, whose last rows along the disease axis are the targets.
+"""Sparse patient x disease x slice tensors of counts, whose last rows on the disease axis are the targets.
 
-Both builders have the same shape. `fit` learns the axes, and `transform` fills in the histories, with the outcomes
-too when it is given them. Two masks over (row, slice) describe the cells: `history_cells` are known of every patient,
-and `outcome_cells` only in training. A cell in neither cannot occur.
+Both builders are used alike. `fit` learns the axes, and `transform` fills in the histories, and the outcomes
+when it is given them. Two masks over (row, slice) describe the cells: `history_cells` are known of every
+patient, and `outcome_cells` only in training. A cell in neither cannot occur.
 """
 
 from collections.abc import Sequence
@@ -19,13 +19,18 @@ from .vocabulary import Vocabulary, count_matrix
 
 Mask = NDArray[np.bool_]
 
-AGE_BANDS = (*(f"age {age}-{age + 9}" for age in range(0, 90, 10)), "age 90+", "age unknown")
-SEXES = ("sex unknown", "female", "male")
+AGE_BANDS = (*(f"age {age}-{age + 9}" for age in range(0, 90, 10)), "age 90+")
+SEXES = ("female", "male")
+DEMOGRAPHY = ("everybody", *AGE_BANDS, *SEXES)
 
 
 @dataclass
 class AttributeTensor:
-    """Each of a patient's counts, repeated in the slices of her age band, her sex and her `attr:` codes."""
+    """Each of a patient's counts, repeated in the slices of her age band, her sex and her `attr:` codes.
+
+    One more slice holds everybody's counts, doubled to weigh as much as age and sex together. Without it,
+    a low rank is spent on telling women from men, and a patient with no known attribute would be empty.
+    """
 
     codes: Vocabulary = Vocabulary()
     attributes: Vocabulary = Vocabulary()
@@ -34,19 +39,18 @@ class AttributeTensor:
     def fit(self, train: Labelled) -> None:
         seen = Vocabulary.of(train.histories).codes
         self.codes = Vocabulary([code for code in seen if kind_of(code) != "attribute"])
-        present = [(AGE_BANDS + SEXES)[index] for index in np.unique(_demography(train.histories))]
+        present = [DEMOGRAPHY[group] for group in np.flatnonzero(_demography(train.histories).any(axis=0))]
         self.attributes = Vocabulary(present + [code for code in seen if kind_of(code) == "attribute"])
         self.targets = train.targets
 
     def transform(self, histories: Histories, outcomes: NDArray | None = None) -> sparse.coo_array:
         outcomes = sparse.csr_array((len(histories), len(self.targets)) if outcomes is None else outcomes)
         counts = sparse.hstack([count_matrix(self.codes.align(histories)), outcomes], "csr", np.float32)
-        patient, attribute = self._holders(histories)
-        copies = counts[patient].tocoo()
-        shape = (len(histories), len(self.rows), len(self.slices))
-        return sparse.coo_array(
-            (copies.data, (patient[copies.row], copies.col, attribute[copies.row])), shape
-        )
+        members = self._members(histories).tocoo()
+        copies = counts[members.row].tocoo()
+        index = members.row[copies.row], copies.col, members.col[copies.row]
+        shape = len(histories), len(self.rows), len(self.slices)
+        return sparse.coo_array((copies.data * members.data[copies.row], index), shape)
 
     @property
     def rows(self) -> list[str]:
@@ -71,20 +75,20 @@ class AttributeTensor:
         self.codes, self.attributes = Vocabulary(state["codes"]), Vocabulary(state["attributes"])
         self.targets = state["targets"]
 
-    def _holders(self, histories: Histories) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Pairs of a patient and a slice that she belongs to."""
-        patient, attribute = count_matrix(self.attributes.align(histories)).nonzero()
-        patient = np.concatenate([patient, np.tile(np.arange(len(histories), dtype=np.int32), 2)])
-        attribute = np.concatenate(
-            [attribute, self.attributes.find(AGE_BANDS + SEXES)[_demography(histories)]]
-        )
-        return patient[attribute >= 0], attribute[attribute >= 0]
+    def _members(self, histories: Histories) -> sparse.csr_array:
+        """Patients x slices: each patient's weight in the slices that she belongs to."""
+        members = count_matrix(self.attributes.align(histories))
+        members.data[:] = 1
+        weights, columns = _demography(histories), self.attributes.find(DEMOGRAPHY)
+        patient, group = np.nonzero(weights * (columns >= 0))
+        return members + sparse.csr_array((weights[patient, group], (patient, columns[group])), members.shape)
 
 
-def _demography(histories: Histories) -> NDArray[np.int64]:
-    """Everybody's age band and then everybody's sex, as positions in AGE_BANDS + SEXES."""
-    band = np.where(np.isfinite(histories.age), np.clip(histories.age / 10, 0, 9), 10).astype(np.int64)
-    return np.concatenate([band, len(AGE_BANDS) + 1 + histories.sex])
+def _demography(histories: Histories) -> NDArray[np.float32]:
+    """Patients x DEMOGRAPHY. An unknown age or sex is in no group."""
+    bands = np.clip(np.floor(histories.age / 10), 0, 9)[:, np.newaxis] == np.arange(len(AGE_BANDS))
+    sexes = histories.sex[:, np.newaxis] == np.arange(len(SEXES))
+    return np.column_stack([np.full(len(histories), 2), bands, sexes]).astype(np.float32)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Outcomes as cells of a low-rank tensor: present for training patients, and masked for new ones.
 
-"Tensor factorization-based prediction with an application to estimating the risk of chronic diseases". The paper
-does not say how a test patient enters the tensor. Here she is folded in from her history's cells alone.
+"Tensor factorization-based prediction with an application to estimating the risk of chronic diseases".
+The paper does not say how a test patient enters the tensor. Here she is folded in from her history alone.
 """
 
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The NTF paper's truncated SVD baseline: a patient's risk is her reconstructed entry in the outcome's column."""
+"""The NTF paper's SVD baseline: a patient's risk is her reconstructed entry in the outcome's column."""
 
 from functools import partial
 

@@ -1,7 +1,7 @@
 """Solvers of the SVM's dual problem.
 
-A patient's `bound` is her cost, positive for a case and negative for a control. Her weight lies between zero and
-that bound, so a bound of zero leaves her out.
+A patient's `bound` is her cost, positive for a case and negative for a control. Her weight lies between zero
+and that bound, so a bound of zero leaves her out.
 """
 
 import numpy as np
@@ -96,8 +96,8 @@ def linear_pass(
 ) -> None:
     """One pass of dual coordinate descent (Hsieh et al., ICML 2008) for linear SVMs, in place.
 
-    `bounds`, `weights` and `resting` are patients x targets, so that a patient's row is read once for all targets.
-    A weight held at its limit by a clear margin rests for a few passes.
+    `bounds`, `weights` and `resting` are patients x targets, so that a patient's row is read once for all
+    targets. A weight held at its limit by a clear margin rests for a few passes.
     """
     for i in order:
         curvature = np.float32(0)

@@ -30,7 +30,7 @@ class Machine:
 def balanced_bounds(
     labels: NDArray[np.bool_], at_risk: NDArray[np.bool_], cost: float
 ) -> NDArray[np.float64]:
-    """Each class gets half of the total cost. A target with one class gets none, and so a decision of zero."""
+    """Each class gets half of the total cost. A target with one class gets none, so its decision is zero."""
     cases, controls = labels & at_risk, ~labels & at_risk
     shares = cases / np.maximum(cases.sum(axis=0), 1) - controls / np.maximum(controls.sum(axis=0), 1)
     return shares * (cost * at_risk.sum(axis=0) / 2) * (cases.any(axis=0) & controls.any(axis=0))
@@ -49,7 +49,7 @@ def fit_exact(x: Floats, bounds: NDArray[np.float64], gamma: float) -> Machine:
 def fit_nystroem(
     x: Floats, bounds: NDArray[np.float64], gamma: float, seed: int, landmarks: int = LANDMARKS
 ) -> Machine:
-    """Linear SVMs on the kernel's Nystroem features (Williams and Seeger, 2001): linear in time and memory."""
+    """Linear SVMs on Nystroem features (Williams and Seeger, 2001), in linear time and memory."""
     rng = np.random.default_rng(seed)
     centres = x[rng.permutation(len(x))[:landmarks]]
     values, vectors = np.linalg.eigh(kernel(centres, centres, gamma).astype(np.float64))
