@@ -20,6 +20,10 @@ from .factors import fitting_rank, require_positive, top_loadings
 Matrix = NDArray[np.float64]
 Loss = Literal["kl", "least-squares"]
 
+LONE_OUTCOME_WEIGHT = (
+    10.0  # counted once, a single outcome is too light beside a history to shape the factors
+)
+TRIAL_TOLERANCE = 1e-4  # each start runs this far, and the best goes on
 MOST_DENSE_CELLS = 50_000_000
 LEAST_HISTORY_SHARE = 1e-3  # a component with less of its mass in the history cannot be estimated from it
 
@@ -32,20 +36,24 @@ class Ntf:
     rank: int
     loss: Loss
     starts: int
-    outcome_weight: float
+    outcome_weight: float | None
+    weight: float = field(init=False)  # of an outcome, as used
     rows: Matrix = field(init=False)  # B
     slices: Matrix = field(init=False)  # C
     mean_patient: Matrix = field(init=False)  # the mean row of A
     prevalence: Matrix = field(init=False)
 
     def __post_init__(self) -> None:
-        require_positive(self.name, rank=self.rank, starts=self.starts, outcome_weight=self.outcome_weight)
+        require_positive(self.name, rank=self.rank, starts=self.starts)
+        if self.outcome_weight is not None:
+            require_positive(self.name, outcome_weight=self.outcome_weight)
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.tensor.fit(train)
         history, outcome = self.tensor.history_cells, self.tensor.outcome_cells
         rank, notes = fitting_rank(self.rank, len(train), int(history.any(axis=1).sum()))
-        x = self.tensor.transform(train.histories, train.cases * self.outcome_weight)
+        self.weight = self.outcome_weight or (LONE_OUTCOME_WEIGHT if len(train.targets) == 1 else 1.0)
+        x = self.tensor.transform(train.histories, train.cases * self.weight)
         factorise = self._kl if self.loss == "kl" else self._least_squares
         a, b, c = factorise(x, history | outcome, rank) if rank else (np.zeros((n, 0)) for n in x.shape)
         row_sums, slice_sums = (np.maximum(factor.sum(axis=0), 1e-300) for factor in (b, c))
@@ -64,24 +72,30 @@ class Ntf:
         estimable = past > LEAST_HISTORY_SHARE * (past + future.sum(axis=0))
         a = np.tile(self.mean_patient, (len(histories), 1))
         a[:, estimable] = self._fold_in(x, self.rows[:, estimable], self.slices[:, estimable])
-        scores = a @ future.T / self.outcome_weight
+        scores = a @ future.T / self.weight
         scores[np.bincount(x.coords[0], minlength=len(histories)) == 0] = self.prevalence
         return scores
 
     def state(self) -> State:
         factors = {"rows": self.rows, "slices": self.slices, "mean_patient": self.mean_patient}
-        return {"tensor": self.tensor.state(), "prevalence": self.prevalence, **factors}
+        return {
+            "tensor": self.tensor.state(),
+            "prevalence": self.prevalence,
+            "weight": self.weight,
+            **factors,
+        }
 
     def restore(self, state: State) -> None:
         self.tensor.restore(state["tensor"])
-        self.rows, self.slices = state["rows"], state["slices"]
+        self.rows, self.slices, self.weight = state["rows"], state["slices"], state["weight"]
         self.mean_patient, self.prevalence = state["mean_patient"], state["prevalence"]
 
     def _kl(self, x: sparse.coo_array, mask: NDArray[np.bool_], rank: int) -> tuple[Matrix, ...]:
         cp, rng = kernels.poisson_cp, np.random.default_rng(self.seed)
         counts = cp.Counts.of(x, mask)
-        fits = (cp.fit(counts, cp.random_start(counts, rank, rng)) for _ in range(self.starts))
-        return min(fits, key=lambda fit: fit[1])[0]
+        starts = (cp.random_start(counts, rank, rng) for _ in range(self.starts))
+        best, _ = min((cp.fit(counts, start, TRIAL_TOLERANCE) for start in starts), key=lambda fit: fit[1])
+        return cp.fit(counts, best)[0]
 
     def _least_squares(self, x: sparse.coo_array, mask: NDArray[np.bool_], rank: int) -> tuple[Matrix, ...]:
         if prod(x.shape) > MOST_DENSE_CELLS:

@@ -5,9 +5,11 @@ from harness import Method, ProgressionTensor
 from .ntf import Loss, Ntf
 
 
-def build(seed: int, rank: int = 2, loss: Loss = "kl", starts: int = 5, outcome_weight: float = 1.0) -> Ntf:
+def build(
+    seed: int, rank: int = 2, loss: Loss = "kl", starts: int = 5, outcome_weight: float | None = None
+) -> Ntf:
     """Tensor factorisation of patients, diseases and their order: the history, then what is new."""
     return Ntf("ntf-s", ProgressionTensor(), seed, rank, loss, starts, outcome_weight)
 
 
-METHOD = Method("ntf-s", build, grid={"rank": [2, 4, 8], "outcome_weight": [1.0, 10.0]})
+METHOD = Method("ntf-s", build, grid={"rank": [2, 4, 8, 16]})

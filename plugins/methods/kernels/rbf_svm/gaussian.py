@@ -15,7 +15,8 @@ Floats = NDArray[np.float32]
 Rows = tuple[NDArray[np.int64], NDArray[np.uint32], Floats, Floats]  # indptr, columns, values, offsets
 Tile = tuple[Floats, Floats]  # features x centres, offsets
 
-TILE = 512  # centres at a time: at rank 200 they stay in the second-level cache
+TILE = 256  # centres at a time: at rank 200 they stay in the second-level cache
+LANES = 32  # a tile is padded to a multiple of this, which the vector loops then cover whole
 SERIES = tuple(np.float32(log(2) ** power / factorial(power)) for power in range(7))  # of 2^x near zero
 
 
@@ -31,7 +32,7 @@ def expand(x: Floats, centres: Floats, gamma: float, weights: Floats) -> NDArray
     """`kernel(x, centres, gamma) @ weights.T`, without storing the kernel."""
     out, rows = np.zeros((len(x), len(weights))), _rows(x, gamma)
     for start, tile in _tiles(centres, gamma):
-        _accumulate(rows, tile, np.array(weights[:, start : start + TILE], np.float32, order="C"), out)
+        _accumulate(rows, tile, _padded(weights[:, start : start + TILE]), out)
     return out
 
 
@@ -41,8 +42,17 @@ def _rows(x: Floats, gamma: float) -> Rows:
 
 def _tiles(centres: Floats, gamma: float) -> Iterator[tuple[int, Tile]]:
     for start in range(0, len(centres), TILE):
-        tile = np.array(centres[start : start + TILE].T, np.float32, order="C")
+        tile = _padded(centres[start : start + TILE].T)
         yield start, (tile, np.square(tile).sum(axis=0) * np.float32(-gamma / log(2)))
+
+
+def _padded(matrix: Floats) -> Floats:
+    """A copy with zeros on the right, whose rows start on cache lines."""
+    rows, width = len(matrix), -(-matrix.shape[1] // LANES) * LANES
+    memory = np.zeros(rows * width + 16, np.float32)
+    padded = memory[-memory.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
 
 
 @njit(cache=True)
@@ -50,21 +60,27 @@ def _compress(x: Floats, scale: np.float32) -> Rows:
     """The non-zeros times 2 scale, each row padded with zeros to a multiple of four, and -scale |x|^2."""
     indptr, offsets = np.zeros(len(x) + 1, np.int64), np.zeros(len(x), np.float32)
     columns, values = np.zeros(x.size + 4 * len(x), np.uint32), np.zeros(x.size + 4 * len(x), np.float32)
+    twice = scale + scale
     for i in range(len(x)):
-        end = indptr[i]
+        end, length = np.uint64(indptr[i]), np.float32(0)
         for k in range(x.shape[1]):
-            columns[end], values[end] = k, 2 * scale * x[i, k]
-            end += x[i, k] != 0
-        for entry in range(indptr[i], end):
-            offsets[i] -= values[entry] * x[i, columns[entry]] / 2
-        indptr[i + 1] = (end + 3) // 4 * 4
+            value = x[i, k]
+            columns[end], values[end] = k, twice * value
+            end += np.uint64(value != 0)
+        for entry in range(np.uint64(indptr[i]), end):
+            length += values[entry] * x[i, columns[entry]]
+        indptr[i + 1], offsets[i] = (np.int64(end) + 3) // 4 * 4, -length / 2
     return indptr, columns, values, offsets
 
 
 @njit(cache=True, fastmath=True)
 def _store(rows: Rows, tile: Tile, out: Floats, start: int) -> None:
+    row = np.empty(len(tile[1]), np.float32)
     for i in range(len(out)):
-        _row(rows, i, tile, out[i, start : start + len(tile[1])])
+        _row(rows, i, tile, row)
+        part = out[i, start : start + len(row)]
+        for j in range(len(part)):
+            part[j] = row[j]
 
 
 @njit(cache=True, fastmath=True)
