@@ -18,6 +18,7 @@ from .datasets import Sources, named_sources
 from .evaluating import as_json, evaluate
 from .options import Options, plugin_paths
 from .planning import Methods, Plan, make_plan
+from .reporting import add_report, remove_report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,10 @@ def run(methods: Methods, dataset: Sources, **options: Any) -> Comparison:
         evaluations = evaluate(plan, chosen, folder / run_folder.PRIVATE)
         summary = summarise(evaluations, repeatable(plan, dataset, chosen), folder)
         log.info("Writing %s", folder)
+        remove_report(folder)
         run_folder.write_run(folder, summary, evaluations)
+        if chosen.report:
+            add_report(folder, summary, evaluations)
     return Comparison(summary, folder)
 
 

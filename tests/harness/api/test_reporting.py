@@ -1,0 +1,235 @@
+import csv
+import html
+import json
+import re
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree.ElementTree import fromstring
+
+import numpy as np
+import pytest
+from browser import chromium
+
+import harness
+from builders import labelled
+from harness import Attrition, Cohort, Method, Sampling
+
+AWKWARD = ["<script>", "=1+1", "50%_a&b"]
+ONE_TARGET = {
+    "leaderboard",
+    "differences",
+    "time",
+    "roc",
+    "precision-recall",
+    "calibration",
+    "decision",
+    "subgroups",
+}
+PLUGIN = """
+from harness import Metric, hookimpl
+
+@hookimpl
+def harness_metrics():
+    return [Metric("<i>mine</i>", lambda fold: 0.25), Metric("undefined", lambda fold: float("nan"))]
+"""
+
+
+def cohort(patients=400, targets=1, share=0.4, **fields):
+    """Real patients, as far as the harness knows: cases have more events, and seven are over 80."""
+    random = np.random.default_rng(0)
+    labels = random.random((patients, targets)) < share
+    events = [[("x:<script>", day) for day in range(random.poisson(3 + 3 * case))] for case in labels[:, 0]]
+    age = np.where(np.arange(patients) < 7, 90, random.uniform(20, 64, patients))
+    data = labelled(events, labels, age, random.integers(2, size=patients))
+    data = replace(data, targets=[*AWKWARD, *data.targets][:targets])
+    return Cohort(data, np.array([f"secret-{row:04}" for row in range(patients)]), **fields)
+
+
+def counting(name, **record):
+    class Counting:
+        def __init__(self, seed, noise=1.0):
+            self.noise = noise
+
+        def fit(self, train, tuning):
+            self.targets = len(train.targets)
+            return harness.FitReport([f"a note on {name}"])
+
+        def predict(self, histories):
+            jitter = np.sin(np.outer(histories.age, np.arange(self.targets) + len(name)) * 1000)
+            return np.diff(histories.indptr)[:, None] + self.noise * jitter
+
+    return Method(name, Counting, **record)
+
+
+BROKEN = Method("broken", lambda seed: 1 / 0)
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.parts = set(), []
+        self.feed((folder / "report.html").read_text("utf-8"))
+        self.text = " ".join(" ".join(self.parts).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        if self.lasttag != "style":
+            self.parts.append(data)
+
+
+def plots(folder):
+    """The text in each plot file, by its kind."""
+    return {
+        path.stem.split("-", 2)[2]: list(fromstring(path.read_text("utf-8")).itertext())
+        for path in folder.glob("figures/*.svg")
+    }
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """A repeated case-control run on real patients, with awkward names and a failure."""
+    data = cohort(
+        sampling=Sampling(on_outcome=True), attrition=[Attrition("too young", 3), Attrition("left", 40)]
+    )
+    methods = [*map(counting, [*AWKWARD, "plain", "a-very-long-name-" * 6]), BROKEN]
+    return harness.run(methods, {"study": data}, repeats=2, cache=False, out=tmp_path_factory.mktemp("run"))
+
+
+def test_the_page_opens_with_the_answer_and_has_its_sections_in_order(study):
+    best = study.summary["datasets"][0]["methods"][0]
+    expected = [
+        f"{best['name']} scored highest, with AUROC {best['metrics']['auroc']['mean']:.3f}",
+        "Leaderboard",
+        "ZeroDivisionError",
+        "Is any method better than <script>?",
+        "Quality against time",
+        "ROC curve",
+        "Precision and recall",
+        "Calibration",
+        "Decision curve",
+        "By sex and age",
+        "too young hidden",
+        "Table 1",
+        "--repeats 2",
+        f"numpy {np.__version__}",
+    ]
+    assert re.search(".*".join(map(re.escape, expected)), Page(study.folder).text)
+
+
+def test_only_plots_of_risk_say_that_they_are_at_the_sampled_ratio(study):
+    texts = {kind: " ".join(text) for kind, text in plots(study.folder).items()}
+    assert set(texts) == ONE_TARGET
+    marked = {kind for kind, text in texts.items() if "at the sampled ratio" in text}
+    assert marked == {"precision-recall", "calibration", "decision"}
+    assert "simulated" not in " ".join([Page(study.folder).text, *texts.values()]).lower()
+
+
+def test_awkward_names_stay_text_in_every_file(study):
+    page, folder = Page(study.folder), study.folder
+    assert "script" not in page.tags
+    assert all(name in page.parts and name in plots(folder)["leaderboard"] for name in AWKWARD)
+    with (folder / "leaderboard.csv").open() as file:
+        assert {"<script>", "'=1+1", "50%_a&b"} <= {row["method"] for row in csv.DictReader(file)}
+    markdown, latex = ((folder / f"leaderboard.{kind}").read_text() for kind in ("md", "tex"))
+    assert "<script" not in markdown + latex
+    assert all(name in markdown for name in (html.escape("<script>"), "=1+1", r"50%\_a&amp;b"))
+    assert r"50\%\_a\&b" in latex
+    assert not re.search(r"(?<!\\)[%_]", latex)
+
+
+def test_what_is_shared_holds_no_patient_id_and_no_small_count(study):
+    shared = [
+        path for path in study.folder.rglob("*.*") if "private" not in path.relative_to(study.folder).parts
+    ]
+    assert len(shared) == 6 + len(ONE_TARGET)
+    assert not any("secret" in path.read_text("utf-8") for path in shared)
+    dataset = study.summary["datasets"][0]
+    assert [step["patients"] for step in dataset["attrition"]] == [None, None]
+    sizes = [dataset["patients"] - dataset["cases"], dataset["cases"]]
+    for drawn in json.loads((study.folder / "figures.json").read_text())["datasets"][0]["methods"].values():
+        steps = np.rint(
+            np.diff(drawn["curves"]["roc"], axis=0) * sizes
+        )  # in patients, though each was tested twice
+        assert len(steps) > 2
+        assert ((steps == 0) | (steps > 10)).all()
+        assert list(drawn["subgroups"]) == ["Female", "Male", "18 to 44", "45 to 64"]
+
+
+def test_a_folder_shared_without_private_gives_the_same_page_and_plots(study, tmp_path, cli):
+    for name in ("summary.json", "figures.json"):
+        shutil.copy(study.folder / name, tmp_path)
+    assert cli("report", tmp_path)[:2] == (0, f"{tmp_path / 'report.html'}\n")
+    for path in [study.folder / "report.html", *study.folder.glob("figures/*")]:
+        assert (tmp_path / path.relative_to(study.folder)).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:50], "damaged"),
+        (lambda text: text.replace('"curves"', '"other"'), "damaged"),
+        (lambda text: text.replace('"format":1', '"format":2'), "newer harness"),
+        (lambda text: text.replace('"digest":"', '"digest":"0'), "another run"),
+    ],
+)
+def test_figures_that_cannot_be_used_are_refused(study, tmp_path, cli, damage, message):
+    shutil.copy(study.folder / "summary.json", tmp_path)
+    (tmp_path / "figures.json").write_text(damage((study.folder / "figures.json").read_text()))
+    code, _, error = cli("report", tmp_path)
+    assert code == 2
+    assert message in error
+    assert not (tmp_path / "report.html").exists()
+
+
+def test_several_datasets_and_targets_tuned_on_one_split_with_plugin_metrics(tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    datasets = {
+        "../many": cohort(targets=8, share=0.2, simulated=True),
+        "rare": cohort(sampling=Sampling(on_outcome=True, prevalence=0.01), simulated=True),
+    }
+    methods = [counting("one", grid={"noise": [1.0, 9.0]}), counting("other")]
+    folder = harness.run(methods, datasets, protocol="holdout", tune=True, plugin="mine.py").folder
+    text = Page(folder).text
+    expected = ["Rank on each dataset", "Recall against k", "recall@5 by sex and age", "Tuned parameters"]
+    assert all(words in text for words in [*expected, "<i>mine</i>", "at a prevalence of 0.01", "--tune"])
+    files = list(folder.glob("figures/*"))
+    assert len(files) == 5 + len(ONE_TARGET)
+    assert all("simulated data" in path.read_text("utf-8") for path in files)
+
+
+def test_a_small_real_study_gets_no_curves_and_no_subgroups():
+    folder = harness.run(counting("one"), {"small": cohort(patients=24)}).folder
+    assert set(plots(folder)) == {"leaderboard", "time"}
+    assert "too few cases or controls" in Page(folder).text
+
+
+def test_nothing_of_an_earlier_report_outlives_the_next_run(study, tmp_path):
+    folder = shutil.copytree(study.folder, tmp_path / "run")
+    harness.run(BROKEN, cohort(), out=folder)
+    assert "No method finished." in Page(folder).text
+    assert not (folder / "figures").exists()
+
+    shutil.copytree(study.folder / "figures", folder / "figures")
+    (folder / "figures" / "mine.svg").touch()
+    harness.run(BROKEN, cohort(), out=folder, report=False)
+    left = [
+        path.name for path in folder.rglob("*") if path.suffix in (".html", ".svg") or path.stem == "figures"
+    ]
+    assert sorted(left) == ["figures", "mine.svg"]
+
+
+def test_in_a_browser_the_page_fetches_nothing_fits_a_phone_and_picks_out_a_method(study, tmp_path):
+    page, fetching = study.folder / "report.html", tmp_path / "fetching.html"
+    fetching.write_text(page.read_text("utf-8").replace("<main>", '<main><img src="missing.png">'), "utf-8")
+    with chromium(tmp_path / "profile") as tab:
+        assert len(tab.open(fetching, 1280)) == 2
+        for width in (1280, 360):
+            assert tab.open(page, width) == [page.as_uri()]
+            assert tab.evaluate("document.documentElement.scrollWidth") <= width
+            assert tab.evaluate("document.querySelectorAll('svg').length") == len(ONE_TARGET)
+        weight = "getComputedStyle(document.querySelector('.curve.m0')).strokeWidth"
+        assert tab.evaluate(weight) == "2px"
+        assert tab.evaluate(f"document.querySelector('[value=m0]').click(); {weight}") == "4px"
