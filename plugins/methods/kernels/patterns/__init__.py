@@ -3,7 +3,7 @@
 An itemset is a pattern of one element in sequences of one visit, so one miner serves both.
 """
 
-from .bitmaps import lowest_bit
+from .bits import ONE, Words, kernel, lowest_bit
 from .matching import match, match_blocks, total_weight
 from .mining import Shape, mine
 from .pattern import Patterns
@@ -11,9 +11,12 @@ from .support import MAX_PATTERNS, Support, min_count
 
 __all__ = [
     "MAX_PATTERNS",
+    "ONE",
     "Patterns",
     "Shape",
     "Support",
+    "Words",
+    "kernel",
     "lowest_bit",
     "match",
     "match_blocks",

@@ -4,19 +4,15 @@ These are the bitmaps of SPAM (Ayres et al., KDD 2002), stored only where they a
 words as each patient needs.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, njit
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from harness import Sequences
 
-Words = NDArray[np.uint64]
-ONE = np.uint64(1)
-ALL = ~np.uint64(0)
+from .bits import ALL, ONE, Words, kernel, lowest_bit
+
 NEVER = 2**31 - 1
 
 
@@ -33,19 +29,10 @@ class Bitmaps(NamedTuple):
     bits: Words
 
 
-@intrinsic
-def lowest_bit(_typing: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
-    return int64(word), lambda _context, builder, _signature, args: builder.cttz(args[0], ir.IntType(1)(1))
-
-
-def bitmaps(sequences: Sequences, item_of: NDArray[np.int32], rows: slice = slice(None)) -> Bitmaps:
-    """Of consecutive patients. `item_of` renumbers the codes, and leaves out those at -1."""
-    begin, end, _ = rows.indices(len(sequences))
-    indptr = sequences.indptr[begin : end + 1]
-    bounds = sequences.visits.indptr[indptr[0] : indptr[-1] + 1].astype(np.int64)
-    items = item_of[sequences.visits.indices[bounds[0] : bounds[-1]]]
-    indptr, bounds = indptr - indptr[0], bounds - bounds[0]
+def bitmaps(sequences: Sequences, item_of: NDArray[np.int32]) -> Bitmaps:
+    """`item_of` renumbers the codes, and leaves out those at -1."""
+    indptr, bounds = sequences.indptr, sequences.visits.indptr.astype(np.int64)
+    items = item_of[sequences.visits.indices]
     words = (np.diff(indptr) + 63) // 64
     most_words = words @ np.minimum(np.diff(bounds[indptr]), len(item_of))
     built = Bitmaps(
@@ -60,7 +47,7 @@ def bitmaps(sequences: Sequences, item_of: NDArray[np.int32], rows: slice = slic
     return built
 
 
-@njit(cache=True)
+@kernel
 def _fill(
     built: Bitmaps,
     indptr: NDArray[np.int64],
@@ -94,7 +81,7 @@ def _fill(
         used = offset[patient] + entries * words
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def narrow(
     maps: Bitmaps,
     patients: NDArray[np.uint32],
@@ -126,8 +113,6 @@ def narrow(
         first[depth, patient] = earliest
 
 
-def no_matches(maps: Bitmaps, depth: int) -> tuple[Words, NDArray[np.int32]]:
-    """Room for `narrow`'s `ends` and `first`. At depth 0 is the empty pattern, which ends before any visit."""
-    return np.empty((depth + 1, maps.word[-1]), np.uint64), np.full(
-        (depth + 1, len(maps.offset)), -1, np.int32
-    )
+def no_matches(maps: Bitmaps, depth: int, patients: int) -> tuple[Words, NDArray[np.int32]]:
+    """Room for `narrow`'s `ends` and `first`. The empty pattern, at depth 0, ends before any visit."""
+    return np.empty((depth + 1, maps.word[-1]), np.uint64), np.full((depth + 1, patients), -1, np.int32)

@@ -1,37 +1,51 @@
 """Which patients have which patterns, as a bitset of patients for each pattern."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from harness import Sequences
 
-from .bitmaps import NEVER, ONE, Bitmaps, Words, bitmaps, lowest_bit, narrow, no_matches
+from .bitmaps import NEVER, Bitmaps, bitmaps, narrow, no_matches
+from .bits import ONE, Words, greater_bits, kernel, lowest_bit
+from .columns import are_sets, pack
 from .pattern import CODE_BITS, CODE_MASK, Patterns
 
 BLOCK = 512  # patients at a time, so that memory does not grow with their number
+Ints = NDArray[np.int32]
+
+
+class _Block(NamedTuple):
+    entry_of: NDArray[np.uint32]  # items x patients
+    last: Ints  # items x patients: the last visit that holds it, or -1
+    patients: NDArray[np.uint32]  # room for `narrow`'s arguments
+    entries: NDArray[np.uint32]
 
 
 def match_blocks(sequences: Sequences, patterns: Patterns) -> Iterator[tuple[slice, Words]]:
-    """For each block of patients, their rows and patterns x words, in which bit i is the block's i-th patient.
-
-    Neighbouring patterns share the work on a common prefix.
-    """
-    steps = np.require(patterns.steps, np.int32, "CW")
+    """For each block of patients, their rows and patterns x words, in which bit i is the block's i-th patient."""
+    steps = patterns.steps
     used = np.flatnonzero(np.bincount(steps[steps >= 0] & CODE_MASK))
     item_of = np.full(len(sequences.codes), -1, np.int32)
     item_of[used] = np.arange(len(used))
-    depth = steps.shape[1]
-    entry_of = np.full((len(used), BLOCK), -1, np.int32)
-    patient, entry = np.tile(np.arange(BLOCK, dtype=np.uint32), (depth + 1, 1)), np.empty(BLOCK, np.uint32)
+    steps = np.where(
+        steps < 0, -1, steps & ~CODE_MASK | np.append(item_of, 0)[np.maximum(steps, 0) & CODE_MASK]
+    )
+    steps = np.ascontiguousarray(steps, np.int32)
+    itemsets = steps.max(initial=0) <= CODE_MASK and are_sets(sequences)
+    table = 0 if itemsets else len(used), BLOCK
+    block = _Block(np.empty(table, np.uint32), np.full(table, -1, np.int32), *np.empty((2, BLOCK), np.uint32))
     for begin in range(0, len(sequences), BLOCK):
         rows = slice(begin, min(begin + BLOCK, len(sequences)))
-        maps = bitmaps(sequences, item_of, rows)
-        size = np.full(depth + 1, rows.stop - begin)
-        found = np.zeros((len(steps), (size[0] + 63) // 64), np.uint64)
-        _match(maps, steps, item_of, entry_of, patient, entry, size, *no_matches(maps, depth), found)
+        part = sequences[rows]
+        found = np.empty((len(steps), (len(part) + 63) // 64), np.uint64)
+        if itemsets:
+            _match_sets(pack(part, item_of, np.arange(len(part)), found.shape[1]), steps, found)
+        else:
+            maps = bitmaps(part, item_of)
+            _match(maps, steps, block, *no_matches(maps, steps.shape[1], BLOCK), found)
         yield rows, found
 
 
@@ -53,58 +67,62 @@ def total_weight(
     return totals
 
 
-@njit(cache=True, error_model="numpy")
-def _match(
-    maps: Bitmaps,
-    steps: NDArray[np.int32],
-    item_of: NDArray[np.int32],
-    entry_of: NDArray[np.int32],
-    patient: NDArray[np.uint32],
-    entry: NDArray[np.uint32],
-    size: NDArray[np.int64],
-    ends: Words,
-    first: NDArray[np.int32],
-    found: Words,
-) -> None:
-    """`patient[depth, :size[depth]]` are those who have the first `depth` items of the pattern in hand."""
-    start, item, last = maps.start, maps.item, maps.last
-    for one in range(size[0]):
-        for index in range(start[one], start[one + 1]):
-            entry_of[item[index], one] = index
+@kernel
+def _match_sets(bits: Words, steps: Ints, found: Words) -> None:
+    for row in range(len(steps)):
+        for part in range(found.shape[1]):
+            word = bits[steps[row, 0], part]
+            for index in range(1, steps.shape[1]):
+                word &= bits[steps[row, index], part]
+            found[row, part] = word
+
+
+@kernel
+def _match(maps: Bitmaps, steps: Ints, block: _Block, ends: Words, first: Ints, found: Words) -> None:
+    """Neighbouring patterns share the work on a common prefix: `ends` and `first` hold it up to depth `ready`."""
+    entry_of, last, patients, entries = block
+    for patient in range(len(maps.offset)):
+        for entry in range(maps.start[patient], maps.start[patient + 1]):
+            entry_of[maps.item[entry], patient], last[maps.item[entry], patient] = entry, maps.last[entry]
     ready = 0
     for row in range(len(steps)):
-        depth = np.int64(0)
-        while depth < ready and steps[row, depth] == steps[row - 1, depth]:
-            depth += 1
-        ready = depth
-        while depth < steps.shape[1] and steps[row, depth] >= 0:
-            step = steps[row, depth]
-            wanted = np.uint32(item_of[step & CODE_MASK])
-            joins = depth > 0 and step >> CODE_BITS == steps[row, depth - 1] >> CODE_BITS
-            below, holders = depth + 1, 0
-            for index in range(size[depth]):
-                one = patient[depth, index]
-                held = entry_of[wanted, one]
-                patient[below, np.uint32(holders)], entry[np.uint32(holders)] = one, held
-                holders += (held >= 0) & (last[np.uint32(max(held, 0))] + joins > first[depth, one])
-            size[below] = holders
-            # An item that opens the last element needs only to come later, and no bitset is read.
-            if joins or (below < steps.shape[1] and steps[row, below] >= 0):
-                narrow(maps, patient[below, :holders], entry[:holders], joins, ends, first, below)
-                size[below], ready = 0, below
-                for index in range(holders):
-                    patient[below, size[below]] = one = patient[below, index]
-                    size[below] += first[below, one] != NEVER
-            depth = below
-        for index in range(size[depth]):
-            one = patient[depth, index]
-            found[row, np.uint32(one >> 6)] |= ONE << np.uint64(one & 63)
-    for one in range(size[0]):
-        for index in range(start[one], start[one + 1]):
-            entry_of[item[index], one] = -1
+        shared = np.int64(0)
+        while shared < ready and steps[row, shared] == steps[row - 1, shared]:
+            shared += 1
+        size = steps.shape[1]
+        while steps[row, size - 1] < 0:
+            size -= 1
+        ready = min(shared, size - 1)
+        for depth in range(ready, size):
+            item = steps[row, depth] & CODE_MASK
+            joins = depth > 0 and steps[row, depth] >> CODE_BITS == steps[row, depth - 1] >> CODE_BITS
+            for part in range(found.shape[1]):
+                held, begun = last[item, 64 * part :], first[depth, 64 * part :]
+                found[row, part] = ~greater_bits(begun, held) if joins else greater_bits(held, begun)
+            if depth == size - 1 and not joins:
+                break  # an item that opens the last element needs only to come later
+            holders = 0
+            for part in range(found.shape[1]):
+                word = found[row, part]
+                while word:
+                    patients[holders] = patient = 64 * part + lowest_bit(word)
+                    entries[holders] = entry_of[item, patient]
+                    holders += 1
+                    word &= word - ONE
+            ready = depth + 1
+            for patient in range(64 * found.shape[1]):
+                first[ready, patient] = NEVER
+            narrow(maps, patients[:holders], entries[:holders], joins, ends, first, ready)
+            for patient in patients[:holders]:
+                found[row, patient >> 6] ^= np.uint64(first[ready, patient] == NEVER) << np.uint64(
+                    patient & 63
+                )
+    for patient in range(len(maps.offset)):
+        for entry in range(maps.start[patient], maps.start[patient + 1]):
+            last[maps.item[entry], patient] = -1
 
 
-@njit(cache=True)
+@kernel
 def _add(found: Words, weights: NDArray[np.float64], totals: NDArray[np.float64]) -> None:
     for row in range(len(found)):
         for part in range(found.shape[1]):

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from harness import Sequences
 
-from .bitmaps import Bitmaps, Words, bitmaps, narrow, no_matches
+from .bitmaps import Bitmaps, bitmaps, narrow, no_matches
+from .bits import Words, kernel, u
+from .columns import Columns, are_sets, columns, count_shared, intersect
 from .pattern import CODE_BITS, Patterns
 
 Ints = NDArray[np.int32]
 Indices = NDArray[np.uint32]
-u = np.uint64  # an unsigned index spares numba the test for a negative one
 
 
 class Shape(NamedTuple):
@@ -64,7 +65,15 @@ def mine(
     code_of = np.argsort(visits, kind="stable")[np.count_nonzero(visits < least.min()) :].astype(np.int32)
     item_of = np.full(len(visits), -1, np.int32)
     item_of[code_of] = np.arange(len(code_of))
-    maps = bitmaps(sequences, item_of)
+    as_sets, nobody = are_sets(sequences), slice(0)
+    if as_sets:
+        shape = Shape(shape.items, 1, shape.width)
+    maps = bitmaps(sequences[nobody] if as_sets else sequences, item_of)
+    packed = columns(
+        *((sequences, item_of, labels) if as_sets else (sequences[nobody], item_of, labels[nobody])),
+        classes,
+        shape.items,
+    )
 
     depth, extensions, room = shape.items, 2 * len(code_of), max(2 * maps.start[-1], len(sequences))
     stack = _Stack(
@@ -76,19 +85,20 @@ def mine(
         np.zeros((depth + 1, extensions + 1), np.int64),
         np.empty((depth, room), np.uint32),
         np.empty((depth, room), np.uint32),
-        *no_matches(maps, depth),
+        *no_matches(maps, depth, len(sequences)),
     )
     stack.patient[0, : len(sequences)] = everybody[:-1]
     steps, counts = np.empty((cap, depth), np.int32), np.empty((cap, classes), np.int32)
     tally, cursor = np.zeros((classes, extensions), np.int64), np.full((1, extensions), -1)
     selection = labels.astype(np.uint32), least, np.ascontiguousarray(needed, np.int64), grow_pure
-    found = _search(maps, stack, code_of, shape, *selection, tally, cursor, steps, counts)
+    found = _search(maps, packed, stack, code_of, shape, *selection, tally, cursor, steps, counts)
     return None if found < 0 else Patterns(steps[:found].copy(), counts[:found].copy())
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _search(
     maps: Bitmaps,
+    packed: Columns,
     stack: _Stack,
     code_of: Ints,
     shape: Shape,
@@ -102,7 +112,7 @@ def _search(
     counts: Ints,
 ) -> int:
     step, width, frequent, size, pending, bound, patient, entry, ends, first = stack
-    items, classes = len(code_of), len(least)
+    items, classes, as_sets = len(code_of), len(least), packed.bits.shape[1] > 0
     found = grown = depth = begin = np.int64(0)  # a literal would compile what it is passed to twice
     end, extension, item = len(labels), -1, items
     while True:
@@ -123,10 +133,12 @@ def _search(
             if other > extension and (other < items or extension >= items):
                 frequent[below, candidates] = other if other >= items else other + items
                 candidates += 1
-        for label in range(classes):
-            for index in range(candidates):
-                tally[label, u(frequent[below, index])] = 0
-        if candidates:
+        if as_sets:
+            count_shared(packed, frequent[below, :candidates], depth, tally)
+        elif candidates:
+            for label in range(classes):
+                for index in range(candidates):
+                    tally[label, u(frequent[below, index])] = 0
             _extend(maps, stack, patients, depth, item, opens, joins, labels, tally, np.bool_(False))
 
         kept = 0
@@ -156,7 +168,7 @@ def _search(
                 found += 1
         size[below] = kept
         pending[below] = kept if bound[below, kept] else 0
-        if pending[below]:
+        if pending[below] and not as_sets:
             _extend(maps, stack, patients, depth, item, opens, joins, labels, cursor, np.bool_(True))
             for index in range(kept):
                 cursor[0, frequent[below, index]] = -1
@@ -178,7 +190,10 @@ def _search(
         item = extension - items * joined
         step[depth - 1] = _step(extension, step[depth - 2] >> CODE_BITS if depth > 1 else -1, code_of)
         width[depth] = width[depth - 1] + 1 if joined else 1
-        narrow(maps, patient[depth, begin:end], entry[depth, begin:end], joined, ends, first, depth)
+        if as_sets:
+            intersect(packed, item, depth)
+        else:
+            narrow(maps, patient[depth, begin:end], entry[depth, begin:end], joined, ends, first, depth)
 
 
 @njit(inline="always")
@@ -200,7 +215,7 @@ def _write(steps: Ints, row: int, step: Ints, length: int) -> None:
         steps[row, index] = -1
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _extend(
     maps: Bitmaps,
     stack: _Stack,

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from harness import Sequences
 
-from ..patterns import Patterns, lowest_bit, match, match_blocks
+from ..patterns import ONE, Patterns, Words, kernel, lowest_bit, match, match_blocks
 from .association import chi_square
 
-ONE = np.uint64(1)
 COVER_BITS = 2**29  # rules x patients matched at a time
-Words = NDArray[np.uint64]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
@@ -71,7 +68,7 @@ def has_general_rule(rules: Rules) -> NDArray[np.bool_]:
     return found
 
 
-@njit(cache=True)
+@kernel
 def _find_general(
     steps: NDArray[np.int32], edge: Ints, ends_rule: NDArray[np.int8], reached: Ints, found: NDArray[np.bool_]
 ) -> None:
@@ -122,7 +119,7 @@ def cover(rules: Rules, sequences: Sequences, labels: NDArray[np.integer], times
     return kept
 
 
-@njit(cache=True)
+@kernel
 def _cover(
     found: Words, label: Ints, labels: Ints, left: Ints, active: Words, kept: NDArray[np.bool_]
 ) -> None:
@@ -153,7 +150,7 @@ def vote(rules: Rules, sequences: Sequences, gap: float) -> tuple[Floats, Ints]:
     return totals, best
 
 
-@njit(cache=True)
+@kernel
 def _vote(
     found: Words, label: Ints, confidence: Floats, weight: Floats, gap: float, totals: Floats, best: Ints
 ) -> None:

@@ -52,6 +52,12 @@ def test_sequences_equal_brute_force(cohort, min_counts, shape):
     assert mined(*cohort, min_counts, shape) == brute_force(*cohort, min_counts, shape)
 
 
+@given(cohorts(most_visits=1, classes=3), st.integers(1, 20), st.integers(1, 30), shapes)
+def test_itemsets_by_class_equal_brute_force(cohort, copies, count, shape):
+    case = cohort[0] * copies, np.tile(cohort[1], copies), [count, 2 * count, 3], shape
+    assert mined(*case) == brute_force(*case)
+
+
 @given(st.integers(0, 1000))
 def test_patients_may_have_more_than_64_visits(seed):
     case = long_histories(seed), np.arange(8) % 2, [1, 2], Shape(3, 3, 2)
@@ -126,6 +132,11 @@ def test_matches_equal_brute_force(train, test, shape, seed):
 def test_matching_spans_words_of_visits_and_blocks_of_patients(seed):
     test = [*long_histories(seed + 10), ""] * 125
     assert_matches_by_brute_force(long_histories(seed), test, Shape(4, 3, 2), seed)
+
+
+@given(cohorts(most_visits=1), cohorts(most_visits=1), st.integers(1, 120), st.integers(0, 1000))
+def test_itemset_matches_equal_brute_force(train, test, copies, seed):
+    assert_matches_by_brute_force(train[0], test[0] * copies, Shape(4, 1, 4), seed)
 
 
 @pytest.mark.parametrize(("support", "patients", "count"), [(0.28, 25, 7), (0.29, 25, 8), (1e-12, 25, 1)])

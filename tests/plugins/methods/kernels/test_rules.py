@@ -68,7 +68,7 @@ def test_subsumption_equals_comparing_all_pairs(cohort, label):
 
 
 def test_subsumption_is_exact_for_patients_beyond_its_index(monkeypatch):
-    monkeypatch.setattr(subsumption, "INDEXED_WORDS", 1)
+    monkeypatch.setattr(subsumption, "INDEXED", 64)
     random = np.random.default_rng(0)
     visits = ["a", "b", "c", "d", "e", "f", "ab", "cf", "de"]
     texts = [" ".join(random.choice(visits, random.integers(1, 5))) for _ in range(400)]
