@@ -77,6 +77,13 @@ class Database:
         self.connection.register("upload", arrays)
         return self.table("FROM upload")
 
+    @contextmanager
+    def joins_as_written(self) -> Iterator[None]:
+        """The right side of each join is held in memory. DuckDB's guess may pick the side with all the records."""
+        self.run("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        yield
+        self.run("RESET disabled_optimizers")
+
     def stage(self, sql: str) -> Path:
         """Streams a result to a private Parquet file, which is quick to read again."""
         path = self.scratch(".parquet")

@@ -71,7 +71,7 @@ def read_dates(
         cell = f"source.{name(column)}"
         if is_typed(table, column):
             day = f"{_local(table, column, cell)}::DATE"
-            dates[column] = DateColumn(f"TRY(({day} - DATE '{EPOCH}')::INTEGER)")
+            dates[column] = DateColumn(f"({day} - DATE '{EPOCH}')::INTEGER")
         else:
             key = cell if table.is_numeric(column) else without_time(cell)
             written[column] = key, distinct(database, f"{table.sql} source", key)

@@ -1,34 +1,22 @@
-"""Tables of events as one relation of numbers: patient, day, code, amount and weight."""
+"""Reads tables of events: finds their codes, and counts the records that cannot be used."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
 from .codes import HIERARCHICAL, normalise_code, normalise_system
 from .database import Database, name, reading
-from .dates import FUTURE, PAST, day_of, is_typed, read_dates, without_time
+from .dates import FUTURE, PAST, is_typed, read_dates, without_time
 from .patients import Patients
+from .scans import BLANK, FAULTS, NO_CODE, ORPHAN, Scan
 from .settings import EventsSection
 from .tables import Table, parquet
 from .values import Distinct, amounts, cleaned, distinct, identifier, refuse_rounded_ids
 
 log = logging.getLogger(__name__)
-
-BLANK, ORPHAN, NO_CODE = "blank row", "record of no known patient", "record with no code"
-FAULTS = {  # a record is counted under the first that holds
-    ORPHAN: "patient IS NULL",
-    NO_CODE: "code IS NULL",
-    "record with no date": "day IS NULL",
-    "record before birth": "day < born",
-    "record after death": "day > died",
-    "record dated before 1800 or after 2900": f"day NOT BETWEEN {day_of(date(1800, 1, 1))} "
-    f"AND {day_of(date(2900, 12, 31))}",
-}
-NOTHING = "SELECT 0 AS patient, 0 AS day, 0 AS code, 1::FLOAT AS amount, 0 AS weight WHERE false"
 
 
 @dataclass(frozen=True)
@@ -41,8 +29,8 @@ class EventTable:
 
 @dataclass(frozen=True)
 class Events:
-    dated: str  # SQL
-    timeless: str  # SQL, with `day` PAST
+    dated: Sequence[Scan]
+    timeless: Sequence[Scan]  # their `day` is 0, and means nothing
     codes: Sequence[str]  # sorted
     count: int
     first_day: int
@@ -60,33 +48,29 @@ def read_events(database: Database, sources: Sequence[EventTable], patients: Pat
     codes = sorted({code for _, _, names in coded for code in names if code})
     number = {code: index for index, code in enumerate(codes)}
 
-    usable = " AND ".join(f"NOT ({fault})" for fault in FAULTS.values())
-    parts: dict[bool, list[str]] = {False: [], True: []}
+    scans: dict[bool, list[Scan]] = {False: [], True: []}
     counts: Counter[str | None] = Counter()
     first_day, last_day = FUTURE, PAST
     for source, found, names in coded:
         log.info("Checking the records in %s", source.table.label)
         with reading(source.table.label):
-            lookup = found.lookup(code=[number.get(code or "", -1) for code in names])
-            rows = _joined(database, source, patients, lookup)
-            survey = _survey(database, rows)
-        tally = Counter({fault: count for fault, count, _, _ in survey})
+            scan = _scan(database, source, patients, found, [number.get(code or "", -1) for code in names])
+            with database.joins_as_written():
+                survey = database.rows(scan.survey())
+        tally: Counter[str | None] = Counter()
+        for place, count, first, last in survey:
+            tally[scan.faults[place - 1] if place else None] = count
+            if not (place or source.timeless):
+                first_day, last_day = min(first_day, first), max(last_day, last)
         _report_losses(database, source, patients, tally)
         counts += tally
-        for fault, _, first, last in survey:
-            if fault is None and not source.timeless:
-                first_day, last_day = min(first_day, first), max(last_day, last)
-        day = f"{PAST} AS day" if source.timeless else "day"
-        parts[source.timeless].append(
-            f"SELECT patient, {day}, code, amount, weight FROM ({rows}) WHERE {usable}"
-        )
+        scans[source.timeless].append(replace(scan, faults=[fault for fault in FAULTS if tally[fault]]))
 
-    attrition = [Attrition(fault, records=counts[fault]) for fault in (BLANK, *FAULTS)]
+    attrition = [Attrition(fault, records=counts[fault]) for fault in FAULTS]
     if first_day > last_day:
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
-    dated, timeless = (f"({' UNION ALL '.join(parts[kind] or [NOTHING])})" for kind in (False, True))
-    return Events(dated, timeless, codes, counts[None], first_day, last_day, attrition)
+    return Events(scans[False], scans[True], codes, counts[None], first_day, last_day, attrition)
 
 
 def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
@@ -135,37 +119,29 @@ def _codes(database: Database, source: EventTable) -> tuple[Distinct, list[str |
     return found, [code and normalise_code(code) for code in qualified]
 
 
-def _joined(database: Database, source: EventTable, patients: Patients, codes: str) -> str:
-    """SQL for every row, with NULL for a patient, day or code that is not known."""
+def _scan(
+    database: Database, source: EventTable, patients: Patients, cells: Distinct, codes: list[int]
+) -> Scan:
     table, columns = source.table, source.columns
-    patient, code = (f"source.{name(column)}" for column in (columns.patient, columns.code[0]))
+    patient = name(columns.patient)
+    life = f"{PAST} AS born, {FUTURE} AS died" if source.timeless else "born, died"
     if "INT" in (kind := table.type_of(columns.patient)):
-        ids = f"SELECT TRY_CAST(id AS {kind}) AS raw, patient, born, died FROM {patients.table} WHERE raw::VARCHAR = id"
+        ids = f"(SELECT *, TRY_CAST(id AS {kind}) AS raw FROM {patients.table}) WHERE raw::VARCHAR = id"
     else:
-        raw = database.table(f"SELECT DISTINCT {name(columns.patient)} AS raw FROM {table.sql}")
+        raw = database.table(f"SELECT DISTINCT {patient} AS raw FROM {table.sql}")
         refuse_rounded_ids(database, table, columns.patient, raw)
-        ids = f"SELECT raw, patient, born, died FROM {raw} JOIN {patients.table} ON id = {identifier('raw')}"
+        ids = f"{raw} JOIN {patients.table} ON id = {identifier('raw')}"
     when = read_dates(database, table, [columns.date], columns.date_format)[columns.date]
-    day, born, died = (0, PAST, FUTURE) if source.timeless else (when.day("days"), "ids.born", "ids.died")
     amount = amounts(database, table, columns.amount) if columns.amount else "1"
-    return f"""SELECT ids.patient, {born} AS born, {died} AS died, {day} AS day, codes.code,
-            {amount}::FLOAT AS amount, {columns.outcome_weight} AS weight,
-            {patient} IS NULL AND {code} IS NULL AS blank
-        FROM {table.sql} source
-        LEFT JOIN (FROM {codes} WHERE code >= 0) codes ON codes.raw = {code}
-        LEFT JOIN {database.table(ids)} ids ON ids.raw = {patient} {when.join("days")}"""
-
-
-def _survey(database: Database, rows: str) -> list[tuple[str | None, int, int, int]]:
-    """For each fault, and for None, the number of records and their first and last day."""
-    reasons = [None, BLANK, *FAULTS]
-    cases = " ".join(
-        f"WHEN {fault} THEN {index}" for index, fault in enumerate(["blank", *FAULTS.values()], 1)
+    return Scan(
+        f"""SELECT source.{patient} AS raw_patient, source.{name(columns.code[0])} AS raw_code,
+            {0 if source.timeless else when.day("days")} AS day, {amount}::FLOAT AS amount,
+            {columns.outcome_weight} AS weight
+        FROM {table.sql} source {when.join("days")}""",
+        database.table(f"SELECT raw AS raw_patient, patient, {life} FROM {ids}"),
+        database.table(f"SELECT raw AS raw_code, code FROM {cells.lookup(code=codes)} WHERE code >= 0"),
+        [fault for fault in FAULTS if fault != NO_CODE or not cells.complete or -1 in codes],
     )
-    found = database.rows(
-        f"SELECT CASE {cases} ELSE 0 END, count(*), min(day), max(day) FROM ({rows}) GROUP BY 1"
-    )
-    return [(reasons[index], *figures) for index, *figures in found]
 
 
 def _report_losses(
@@ -192,7 +168,7 @@ def _report_losses(
             raise BadInput(message)
         if alike or 20 * tally[ORPHAN] > total:
             log.warning("%s", message)
-    for fault in list(FAULTS)[1:]:
+    for fault in list(FAULTS)[2:]:
         if (2 if fault == NO_CODE else 20) * tally[fault] > total:
             log.warning(
                 "%s: %s of %s are left out as a %s.",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.histories import Histories
 from .records import Records
+from .scans import select
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,10 @@ def gather(
     history_days: int | None,
     min_events: int,
 ) -> Gathered:
-    """The events with `cutoff - history_days < day <= cutoff`. Timeless facts fall on the cut-off day."""
+    """The events with `cutoff - history_days < day <= cutoff`.
+
+    A timeless fact falls on the cut-off day, and does not count towards `min_events`.
+    """
     log.info("Collecting the histories")
     database, events = records.database, records.events
     oldest = max(int(cutoff.max(initial=events.first_day)) - events.first_day, 0)
@@ -42,16 +46,25 @@ def gather(
     rows = database.upload(patient=who, place=np.arange(len(who)), cutoff=cutoff)
     key = f"place::BIGINT * {1 << row_shift} + ({oldest} - days_before)::BIGINT * {1 << code_bits} + code"
     earliest, latest = int(cutoff.min(initial=events.last_day)) - oldest, cutoff.max(initial=events.first_day)
-    facts = f"SELECT place, 0 AS days_before, code, amount FROM {events.timeless} JOIN {rows} USING (patient)"
-    selected = database.table(
-        f"""SELECT {key} AS key, amount FROM (
-            SELECT place, cutoff - day AS days_before, code, amount FROM {events.dated} JOIN {rows} USING (patient)
-            WHERE day BETWEEN {earliest} AND {latest} AND days_before BETWEEN 0 AND {oldest}
-            UNION ALL {facts})"""
-    )
+    in_window = f"day BETWEEN {earliest} AND {latest} AND cutoff - day BETWEEN 0 AND {oldest}"
+    parts = [
+        select(
+            events.dated,
+            "place",
+            "cutoff - day AS days_before",
+            "code",
+            "amount",
+            patients=rows,
+            where=in_window,
+        )
+    ]
+    needed = np.full(len(who), min_events)
+    if events.timeless:
+        parts.append(select(events.timeless, "place", "0 AS days_before", "code", "amount", patients=rows))
+        [has_fact] = database.arrays(f"SELECT place FROM (SELECT DISTINCT place, code FROM {parts[1]})")
+        needed += np.bincount(has_fact, minlength=len(who))
+    selected = database.table(f"SELECT {key} AS key, amount FROM ({' UNION ALL '.join(parts)})")
     [(total,)] = database.rows(f"SELECT count(*) FROM {selected}")
-    [has_fact] = database.arrays(f"SELECT place FROM (SELECT DISTINCT place, code FROM ({facts}))")
-    needed = min_events + np.bincount(has_fact, minlength=len(who))
 
     code, days_before = np.empty(total, np.int32), np.empty(total, np.int32)
     amount, counts = np.empty(total, np.float32), np.zeros(len(who), np.int64)

@@ -16,6 +16,7 @@ from .events import Events, read_events
 from .formats import open_source
 from .observation import Periods, observation_periods, patient_day
 from .patients import Days, Patients, read_patients
+from .scans import select
 from .settings import Study
 
 log = logging.getLogger(__name__)
@@ -37,11 +38,14 @@ class Records:
             code=[code for codes in lists for code in codes],
             list=[index for index, codes in enumerate(lists) for _ in codes],
         )
+        days = [
+            select(scans, "patient", "list", f"{day} AS day", "weight", codes=members)
+            for scans, day in ((self.events.dated, "day"), (self.events.timeless, PAST))
+            if scans
+        ]
         return self.database.arrays(
             f"""WITH days AS (
-                SELECT patient, list, day, max(weight) AS weight
-                FROM (FROM {self.events.dated} UNION ALL FROM {self.events.timeless}) JOIN {members} USING (code)
-                GROUP BY ALL)
+                SELECT patient, list, day, max(weight) AS weight FROM ({" UNION ALL ".join(days)}) GROUP BY ALL)
             SELECT patient, list, min(day), sum(weight)::INTEGER FROM days GROUP BY ALL"""
         )
 
@@ -49,9 +53,9 @@ class Records:
         """Each patient's first and last day with a diagnosis; FUTURE and PAST if there is none."""
         log.info("Finding the visits")
         diagnoses = np.flatnonzero([kind_of(code) == "diagnosis" for code in self.events.codes])
+        visits = select(self.events.dated, "patient", "day", codes=self.database.upload(code=diagnoses))
         patient, *days = self.database.arrays(
-            f"""SELECT patient, min(day), max(day)
-            FROM {self.events.dated} JOIN {self.database.upload(code=diagnoses)} USING (code) GROUP BY patient"""
+            f"SELECT patient, min(day), max(day) FROM {visits} GROUP BY patient"
         )
         first, last = (np.full(len(self.patients), none, np.int32) for none in (FUTURE, PAST))
         first[patient], last[patient] = days
@@ -66,12 +70,13 @@ class Records:
         log.info("Finding who has a history when")
         block = f"(day - ({PAST})) // {history_days or FUTURE - PAST}"
         if enough == 1:
-            sql = f"""SELECT patient, unnest([min(day), max(day)]) FROM {self.events.dated}
-                GROUP BY patient, {block}"""
+            events = select(self.events.dated, "patient", "day")
+            sql = f"SELECT patient, unnest([min(day), max(day)]) FROM {events} GROUP BY patient, {block}"
         else:
             sql = f"""WITH blocks AS (
                     SELECT patient, count(*) AS events, min(day, {enough}) AS first, max(day, {enough}) AS last
-                    FROM (SELECT DISTINCT patient, day, code FROM {self.events.dated}) GROUP BY patient, {block})
+                    FROM (SELECT DISTINCT * FROM {select(self.events.dated, "patient", "day", "code")})
+                    GROUP BY patient, {block})
                 SELECT patient, unnest(first || last[:greatest(events - {enough}, 0)]) FROM blocks"""
         return np.sort(patient_day(*self.database.arrays(sql)))
 
@@ -92,4 +97,5 @@ def open_records(study: Study) -> Iterator[Records]:
                 "stands in: a patient who joined late or left early looks free of disease."
             )
         attrition = [*patients.attrition, open_ended, *events.attrition]
-        yield Records(database, patients, events, periods, attrition, notes)
+        with database.joins_as_written():
+            yield Records(database, patients, events, periods, attrition, notes)

@@ -52,6 +52,7 @@ class Distinct:
     database: Database
     table: str
     values: Sequence[str]
+    complete: bool  # every cell says something
 
     def lookup(self, **columns: ArrayLike) -> str:
         """A table from `raw` to whole numbers, one for each of `values`."""
@@ -60,12 +61,12 @@ class Distinct:
 
 def distinct(database: Database, relation: str, expression: str, as_text: str = "") -> Distinct:
     """`as_text` is SQL over `raw`, for the spelling that is listed; by default it is `cleaned`."""
-    raw = f"SELECT DISTINCT {expression} AS raw FROM {relation}"
+    raw = database.table(f"SELECT DISTINCT {expression} AS raw FROM {relation}")
     table = database.table(
-        f"""SELECT * FROM (SELECT raw, {as_text or cleaned("raw")} AS value FROM ({raw}))
-        WHERE value IS NOT NULL ORDER BY value"""
+        f"SELECT raw, {as_text or cleaned('raw')} AS value FROM {raw} WHERE value IS NOT NULL ORDER BY value"
     )
-    return Distinct(database, table, [value for (value,) in database.rows(f"SELECT value FROM {table}")])
+    values = [value for (value,) in database.rows(f"SELECT value FROM {table}")]
+    return Distinct(database, table, values, database.rows(f"SELECT count(*) FROM {raw}") == [(len(values),)])
 
 
 def amounts(database: Database, table: Table, column: str) -> str:
@@ -75,8 +76,9 @@ def amounts(database: Database, table: Table, column: str) -> str:
     if not table.is_numeric(column):
         with_point = rf"regexp_replace({cell}, '^ *([0-9]+),([0-9][0-9]?) *$', '\1.\2')"
         number = f"coalesce({number}, TRY_CAST({with_point} AS FLOAT))"
+    written = database.table(f"SELECT DISTINCT {name(column)} FROM {table.sql}")
     for (value,) in database.rows(
-        f"""SELECT {cell}::VARCHAR FROM (SELECT DISTINCT {name(column)} FROM {table.sql}) source
+        f"""SELECT {cell}::VARCHAR FROM {written} source
         WHERE {cleaned(cell)} IS NOT NULL AND NOT coalesce({number} BETWEEN 0 AND 1e30, false)
         ORDER BY 1 LIMIT 1"""
     ):

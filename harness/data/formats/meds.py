@@ -47,14 +47,13 @@ def open_source(folder: Folder) -> Mapped:
         facts = database.table(
             f"SELECT subject_id, time, code FROM {table.sql} WHERE time IS NULL OR {is_personal}"
         )
-    patients = table.derive(
-        database,
+    people = database.table(
         f"""SELECT subject_id,
             CASE WHEN starts_with(code, 'MEDS_BIRTH') THEN time END AS birth,
             CASE WHEN starts_with(code, 'MEDS_DEATH') THEN time END AS death,
             nullif(regexp_extract(code, '{SEX}(.*)', 1), '') AS sex
         FROM {facts}
-        UNION ALL BY NAME SELECT DISTINCT subject_id FROM {table.sql}""",
+        UNION ALL BY NAME SELECT DISTINCT subject_id FROM {table.sql}"""
     )
     # A drug's value is its amount. Other values, such as a test's result, are not amounts.
     drug_list = ", ".join(map(text, drugs))
@@ -65,7 +64,7 @@ def open_source(folder: Folder) -> Mapped:
         WHERE time IS NOT NULL AND NOT coalesce({is_personal}, false)"""
     columns = EventsSection(patient="subject_id", date="time", code=["code"], system="mixed")
     return Mapped(
-        patients,
+        table.derive(database, f"FROM {people}"),
         PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death"),
         [
             EventTable(
