@@ -28,8 +28,8 @@ DEMOGRAPHY = ("everybody", *AGE_BANDS, *SEXES)
 class AttributeTensor:
     """Each of a patient's counts, repeated in the slices of her age band, her sex and her `attr:` codes.
 
-    One more slice holds everybody's counts, doubled to weigh as much as age and sex together. Without it,
-    a low rank is spent on telling women from men, and a patient with no known attribute would be empty.
+    One more slice holds everybody, and age and sex count half each. Otherwise a low rank would be spent on
+    telling women from men, and a patient with no known attribute would be empty.
     """
 
     codes: Vocabulary = Vocabulary()
@@ -88,7 +88,7 @@ def _demography(histories: Histories) -> NDArray[np.float32]:
     """Patients x DEMOGRAPHY. An unknown age or sex is in no group."""
     bands = np.clip(np.floor(histories.age / 10), 0, 9)[:, np.newaxis] == np.arange(len(AGE_BANDS))
     sexes = histories.sex[:, np.newaxis] == np.arange(len(SEXES))
-    return np.column_stack([np.full(len(histories), 2), bands, sexes]).astype(np.float32)
+    return np.column_stack([np.ones(len(histories)), bands / 2, sexes / 2]).astype(np.float32)
 
 
 @dataclass

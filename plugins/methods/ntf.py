@@ -105,7 +105,7 @@ class Ntf:
             )
         from tensorly.decomposition import non_negative_parafac
 
-        known = None if mask.all() else mask[np.newaxis].astype(np.float64)
+        known = None if mask.all() else np.broadcast_to(mask, x.shape).astype(np.float64)
         dense = x.astype(np.float64).toarray()
         _, factors = non_negative_parafac(dense, rank, init="random", random_state=self.seed, mask=known)
         return tuple(factors)

@@ -7,10 +7,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 
 Factor = NDArray[np.float32]
 Solver = Literal["hals", "mu"]
 
+SPARE_COLUMNS = 100
 INNER_SWEEPS = 3  # over a row, for each Gram matrix
 INNER_TOLERANCE = 0.05
 PROJECTION_SWEEPS = 500
@@ -54,9 +56,15 @@ def random_start(v: sparse.csr_array, rank: int, seed: int) -> tuple[Factor, Fac
 
 
 def commonest_start(v: sparse.csr_array, rank: int) -> tuple[Factor, Factor]:
-    """One component for each of the heaviest columns, which is near the optimum when the rank is high."""
+    """One component for each of the heaviest columns, which is near the optimum when the rank is high.
+
+    Cholesky's pivoting passes over a column that those already chosen explain.
+    """
     h = np.zeros((v.shape[1], rank), np.float32)
-    h[np.argsort(-v.sum(axis=0), kind="stable")[:rank], np.arange(rank)] = 1
+    if rank:
+        heaviest = np.argsort(-v.sum(axis=0), kind="stable")[: rank + SPARE_COLUMNS]
+        pivots = lapack.dpstrf((v[:, heaviest].T @ v[:, heaviest]).toarray())[1] - 1
+        h[heaviest[pivots[:rank]], np.arange(rank)] = 1
     return np.zeros((v.shape[0], rank), np.float32), h
 
 
