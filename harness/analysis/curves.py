@@ -11,7 +11,7 @@ from operator import truediv
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from ..core.predictions import Predictions
 from .contributions import Floats, chance_in_top, standings
@@ -56,11 +56,8 @@ class Bands:
         )
         return _points(predicted / total, observed / total)
 
-    def net_benefit(self) -> Points:
+    def net_benefit(self, thresholds: Floats) -> Points:
         """Vickers and Elkin's, of acting on the bands whose risk is above each threshold."""
-        prevalence = self.cases.sum()
-        highest = min(0.9, 1 / (1 + (1 - prevalence) / (20 * prevalence)))  # 20 times the prior odds
-        thresholds = np.linspace(0, highest, GRID_POINTS + 1)
         flagged = self.risk >= thresholds[:, None]
         return _points(
             thresholds, flagged @ self.cases - flagged @ self.controls * thresholds / (1 - thresholds)
@@ -85,6 +82,14 @@ def risk_bands(folds: Sequence[Predictions], simulated: bool) -> Bands | None:
 
     cases, controls = summed(weights * labels), summed(weights * ~labels)
     return Bands(cases, controls, summed(weights * risk) / (cases + controls))
+
+
+def shared_thresholds(methods: Sequence[Bands]) -> Floats:
+    """From 0 to a little past the highest risk of any method, within 2 to 20 times the prior odds."""
+    prior = logit(methods[0].cases.sum())
+    highest = logit(max(bands.risk[0] for bands in methods)) + 0.2
+    end = expit(np.clip(highest, prior + math.log(2), prior + math.log(20)))
+    return np.linspace(0, min(end, 0.9), GRID_POINTS + 1)
 
 
 def recall_by_k(folds: Sequence[Predictions], simulated: bool) -> Points | None:

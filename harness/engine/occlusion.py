@@ -44,7 +44,12 @@ class Occlusion:
 
     @cached_property
     def intact(self) -> Contributions:
-        return contributions(self.data.labels, self.data.at_risk, self.scores)
+        return self._contributions(self.scores)
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """A removal leaves the scores nearly in this order, in which they are far quicker to compare."""
+        return np.argsort(self.scores[:, 0])
 
     @cached_property
     def prevalence(self) -> NDArray[np.float64]:
@@ -71,11 +76,15 @@ class Occlusion:
         }
         return [self._loss(name, rows, self.score(changed)) for name, changed in unknown.items()]
 
+    def _contributions(self, scores: NDArray[np.float64]) -> Contributions:
+        cells = self.data.labels, self.data.at_risk, scores
+        return contributions(*(column.take(self.order, axis=0) for column in cells))
+
     def _loss(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Loss:
         data, before, scores = self.data, self.scores[rows], self.scores.copy()
         scores[rows] = np.where(np.isclose(after, before, rtol=ROUNDING, atol=0), before, after)
         fall = (before - scores[rows]) * data.at_risk[rows]
-        lost = self.intact - contributions(data.labels, data.at_risk, scores)
+        lost = self.intact - self._contributions(scores)
         target = int((fall * (data.labels[rows] - self.prevalence)).sum(axis=0).argmax())
         return Loss(name, lost.estimate(), float(np.abs(fall).sum()), target)
 

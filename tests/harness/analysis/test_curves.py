@@ -44,7 +44,7 @@ def test_calibration_shows_true_risks_on_the_diagonal_and_halved_ones_above_it()
 
 def test_net_benefit_matches_its_definition():
     labels, risk = calibrated(20_000)
-    for threshold, benefit in risk_bands([fold(labels, risk)], False).net_benefit():
+    for threshold, benefit in risk_bands([fold(labels, risk)], False).net_benefit(np.linspace(0, 0.85, 30)):
         flagged = risk >= threshold
         expected = (flagged & labels).mean() - (flagged & ~labels).mean() * threshold / (1 - threshold)
         assert benefit == pytest.approx(expected, abs=0.004)
