@@ -77,9 +77,10 @@ def batch(inputs: Inputs, patients: NDArray[np.integer], size: int, min_tiles: i
 
 
 def bucket(count: int) -> int:
-    """The next of 64, 128, 192, 256, 384, 512, 768, ..."""
-    step = max(64, 2 ** (count - 1).bit_length() // 4)
-    return max(-(-count // step), 1) * step
+    """The next of 256, 384, 512, 768, ..."""
+    count = max(count, 256)
+    step = 2 ** (count - 1).bit_length() // 4
+    return -(-count // step) * step
 
 
 def padded(array: NDArray, length: int) -> NDArray:

@@ -100,7 +100,7 @@ class GridModel:
         inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
         training_loss: list[float] = []
         tuning_loss: list[float] = []
-        best, best_epoch = network.weights, 0
+        best_epoch = 0
         for epoch in range(plan.epochs):
             total = 0.0
             for patients in np.split(rng.permutation(len(train)), range(size, len(train), size)):
@@ -112,10 +112,9 @@ class GridModel:
             training_loss.append(float(total / max(train.at_risk.sum(), 1)))
             tuning_loss.append(cross_entropy(network.logits(tuning_inputs), tuning))
             if tuning_loss[epoch] <= tuning_loss[best_epoch] or not tuning.at_risk.any():
-                best, best_epoch = network.weights, epoch
+                self.weights, best_epoch = network.arrays(network.weights), epoch
             elif epoch - best_epoch >= plan.patience:
                 break
-        self.weights = network.arrays(best)
         return training_loss, tuning_loss
 
     def _notes(self, histories: Histories) -> list[str]:

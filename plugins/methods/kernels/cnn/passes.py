@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .backend import Tensor, compiled, ops, value_and_gradient
+from .backend import Tensor, compiled, in_place, ops, value_and_gradient
 from .batches import Tiles
 from .layers import LEAK, Layers
 
 Tensors = dict[str, Tensor]
 Matrices = tuple[Tensor, Tensor]
+Adam = tuple[Tensor, Tensor, Tensor]  # weights, and the running mean and mean square of their gradient
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Adam, as in Keras
 
@@ -87,29 +88,38 @@ def _outputs(layers: Layers, weights: Tensors, second: Tensor) -> Tensor:
     return _leaky(best + ops.tile(weights["second_bias"], [layers.sixths]), layers.slope)
 
 
-def _logits(
-    layers: Layers, weights: Tensors, shares: Tensor, tiles: Tiles, real: Tensor, keep: Any
-) -> Tensor:
-    # The dense layer sees an empty grid, which is the same for everybody, plus each pair's difference from it.
-    grid = weights["grid"]
+@compiled
+def gather(layers: Layers, grid: Tensor, pair: Tensor, real: Tensor) -> Tensors:
+    """The dense weights of each tile, and their sum over the grid. `real` is 0 for a pair that is padding."""
+    summed = ops.matmul(real[None], ops.reshape(grid, (grid.shape[0], -1)))
+    return {"tiles": ops.take(grid, pair, axis=0), "summed": ops.reshape(summed, grid.shape[1:])}
+
+
+@compiled
+def gather_back(layers: Layers, d_tiles: Tensor, d_summed: Tensor, pair: Tensor, real: Tensor) -> Tensor:
+    return real[:, None, None] * d_summed + ops.segment_sum(d_tiles, pair, real.shape[0])
+
+
+def _logits(layers: Layers, weights: Tensors, shares: Tensor, tiles: Tiles, keep: Any) -> Tensor:
+    # The dense layer sees an empty grid, the same for everybody, plus each pair's difference from it.
     empty = _outputs(layers, weights, 2 * shares[:1])
-    summed = ops.reshape(ops.matmul(real[None], ops.reshape(grid, (grid.shape[0], -1))), grid.shape[1:])
     second = ops.take(shares, tiles.rows[0], axis=0) + ops.take(shares, tiles.rows[1], axis=0)
-    changes = ops.matmul(_outputs(layers, weights, second) - empty, ops.take(grid, tiles.pair, axis=0))
-    changes = ops.reshape(changes, (-1, layers.units))
-    hidden = ops.segment_sum(changes, ops.reshape(tiles.patient, (-1,)), tiles.static.shape[0] + 1)[:-1]
+    changes = ops.matmul(_outputs(layers, weights, second) - empty, weights["tiles"])
+    changes, patient = ops.reshape(changes, (-1, layers.units)), ops.reshape(tiles.patient, (-1,))
+    hidden = ops.segment_sum(changes, patient, tiles.static.shape[0] + 1)[:-1]
+    hidden += ops.matmul(empty, weights["summed"])
 
     static = tiles.static
     if layers.branch_units:
         static = _leaky(ops.matmul(static, weights["branch"]) + weights["branch_bias"], LEAK)
-    hidden += ops.matmul(empty, summed) + ops.matmul(static, weights["static"]) + weights["static_bias"]
+    hidden += ops.matmul(static, weights["static"]) + weights["static_bias"]
     return ops.matmul(_leaky(hidden, LEAK) * keep, weights["output"]) + weights["output_bias"]
 
 
 @compiled
-def logits(layers: Layers, weights: Tensors, shares: Tensor, tiles: Tiles, real: Tensor) -> Tensor:
-    """Patients x targets. `real` is 1 for each pair in `weights["grid"]` that is not padding."""
-    return _logits(layers, weights, shares, tiles, real, 1.0)
+def logits(layers: Layers, weights: Tensors, shares: Tensor, tiles: Tiles) -> Tensor:
+    """Patients x targets. `weights` has what `gather` gives in place of the grid."""
+    return _logits(layers, weights, shares, tiles, 1.0)
 
 
 @compiled
@@ -118,7 +128,6 @@ def loss_and_gradients(
     weights: Tensors,
     shares: Tensor,
     tiles: Tiles,
-    real: Tensor,
     keep: Tensor,
     labels: Tensor,
     importance: Tensor,
@@ -126,20 +135,19 @@ def loss_and_gradients(
     """The cross-entropy weighted by `importance`, and its gradient for `weights` and `shares`."""
 
     def loss(inputs: tuple[Tensors, Tensor]) -> Tensor:
-        scores = _logits(layers, *inputs, tiles, real, keep)
+        scores = _logits(layers, *inputs, tiles, keep)
         return ops.sum(importance * (ops.softplus(scores) - labels * scores))
 
     return value_and_gradient(loss, (weights, shares))
 
 
-@compiled
-def adam(
-    layers: Layers, weights: Tensors, means: Tensors, squares: Tensors, gradients: Tensors, rate: Tensor
-) -> tuple[Tensors, Tensors, Tensors]:
-    """The next weights and moments. `rate` includes the correction for the moments' start at zero."""
-    means = {name: mean + (gradients[name] - mean) * (1 - BETA_1) for name, mean in means.items()}
-    squares = {
-        name: old + (ops.square(gradients[name]) - old) * (1 - BETA_2) for name, old in squares.items()
-    }
-    steps = {name: rate * means[name] / (ops.sqrt(squares[name]) + EPSILON) for name in weights}
-    return {name: weights[name] - steps[name] for name in weights}, means, squares
+@in_place
+def adam(states: dict[str, Adam], gradients: Tensors, rate: Tensor) -> dict[str, Adam]:
+    """The next weights and moments. `rate` includes the correction for moments that start at zero."""
+
+    def step(weights: Tensor, mean: Tensor, square: Tensor, gradient: Tensor) -> Adam:
+        mean = mean + (gradient - mean) * (1 - BETA_1)
+        square = square + (gradient * gradient - square) * (1 - BETA_2)
+        return weights - rate * mean / (ops.sqrt(square) + EPSILON), mean, square
+
+    return {name: step(*state, gradients[name]) for name, state in states.items()}
