@@ -1,12 +1,15 @@
 """From what a user names to a cohort: a registered dataset, a study file or a Cohort."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
+from ..core.histories import Histories
 from ..core.validation import valid_cohort
 from ..engine.guests import guest
 from ..engine.parameters import checked
@@ -78,3 +81,13 @@ def load(registry: Registry, source: Source, seed: int, parameters: Mapping[str,
         with guest(f"The dataset {name} will not load"):
             cohort = dataset.load(seed, **values)
     return valid_cohort(cohort, name)
+
+
+def warn_of_unseen_codes(name: str, histories: Histories, seen: Sequence[str]) -> None:
+    known = np.isin(histories.codes, seen)[histories.code]
+    if len(known) and known.mean() < 0.5:
+        log.warning(
+            "%s shares few codes with the training data: %.0f%% of its events have one",
+            name,
+            100 * known.mean(),
+        )

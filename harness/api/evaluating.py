@@ -15,8 +15,8 @@ from .options import Options
 from .planning import Plan, Task
 
 
-def evaluate(plan: Plan, options: Options, scratch: Path) -> list[Evaluation]:
-    """`scratch` is a private folder, where the data lies while workers need it."""
+def evaluate(plan: Plan, options: Options, scratch: Path | None = None) -> list[Evaluation]:
+    """The data lies under `scratch`, or else the system's temporary folder, while workers need it."""
     jobs = [job for entry in plan.entries for task in plan.tasks for job in task.jobs[entry.record.name]]
     data = {}
     for task in plan.tasks:

@@ -17,7 +17,7 @@ from ..engine.plugin_files import read_plugin_files
 from ..engine.registry import Entry, Registry, load_registry
 from ..engine.splits import Split, make_splits
 from ..engine.training import candidates
-from .datasets import Sources, comma_separated, load, named_sources
+from .datasets import Source, Sources, comma_separated, load, named_sources, warn_of_unseen_codes
 from .options import Options, plugin_paths
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,18 @@ log = logging.getLogger(__name__)
 Methods = str | Method | Sequence[str | Method]
 
 DEFAULT_REFERENCE = "logistic-regression"
-FEW_SHARED_CODES = 0.5  # as a share of the test cohort's events
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What the user named, looked up and checked. No data is loaded yet."""
+
+    registry: Registry
+    entries: list[Entry]
+    choices: dict[str, list[dict[str, Any]]]  # each method's candidate parameters
+    sources: dict[str, Source]
+    external: dict[str, Source]  # the test dataset, if there is one
+    settings: dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,37 +58,49 @@ class Plan:
     tasks: list[Task]
 
 
-def make_plan(methods: Methods, datasets: Sources, options: Options) -> Plan:
+def read_request(methods: Methods, datasets: Sources, options: Options) -> Request:
     registry = load_registry(read_plugin_files(plugin_paths(options.plugin)))
     entries = _entries(registry, methods)
-    names = [entry.record.name for entry in entries]
+    sources = named_sources(registry, datasets)
+    external = {} if options.test_dataset is None else named_sources(registry, [options.test_dataset])
+    settings = settings_by_name(options.set, [*(entry.record.name for entry in entries), *sources, *external])
+    choices = {
+        entry.record.name: _choices(entry.record, settings[entry.record.name], options) for entry in entries
+    }
+    return Request(registry, entries, choices, sources, external, settings)
+
+
+def make_plan(methods: Methods, datasets: Sources, options: Options) -> Plan:
+    request = read_request(methods, datasets, options)
+    names = list(request.choices)
     reference = options.reference or (DEFAULT_REFERENCE if DEFAULT_REFERENCE in names else names[0])
     if reference not in names:
         raise BadInput(f'--reference "{reference}" is not among --methods. {suggest(reference, names)}')
-    sources = named_sources(registry, datasets)
-    external = {} if options.test_dataset is None else named_sources(registry, [options.test_dataset])
-    settings = settings_by_name(options.set, [*names, *sources, *external])
-    recipes = [
-        (MethodRef.to(entry), _choices(entry.record, settings[entry.record.name], options))
-        for entry in entries
-    ]
 
-    tests = [load(registry, source, options.seed, settings[name]) for name, source in external.items()]
+    def loaded(sources: dict[str, Source]) -> dict[str, Cohort]:
+        return {
+            name: load(request.registry, one, options.seed, request.settings[name])
+            for name, one in sources.items()
+        }
+
+    test = next(iter(loaded(request.external).values()), None)
+    methods_by_ref = [MethodRef.to(entry) for entry in request.entries]
     tasks = []
-    for name, source in sources.items():
-        cohort = load(registry, source, options.seed, settings[name])
-        tested = _aligned(name, cohort, tests[0]) if tests else cohort
+    for name, cohort in loaded(request.sources).items():
+        tested = cohort if test is None else _aligned(name, cohort, test)
         splits = make_splits(
             name, cohort, options.protocol, options.folds, options.repeats, options.seed, tested
         )
         data = data_digest(cohort.labelled)
         test_data = data if tested is cohort else data_digest(tested.labelled)
         jobs = {
-            method.name: [Job(method, choices, options.seed, data, test_data, split) for split in splits]
-            for method, choices in recipes
+            ref.name: [
+                Job(ref, request.choices[ref.name], options.seed, data, test_data, split) for split in splits
+            ]
+            for ref in methods_by_ref
         }
         tasks.append(Task(name, cohort, tested, splits, jobs))
-    return Plan(registry, entries, reference, tasks)
+    return Plan(request.registry, request.entries, reference, tasks)
 
 
 def _entries(registry: Registry, methods: Methods) -> list[Entry]:
@@ -107,13 +130,7 @@ def _aligned(name: str, cohort: Cohort, test: Cohort) -> Cohort:
             name,
             shared,
         )
-    known = np.isin(theirs.histories.codes, ours.histories.codes)[theirs.histories.code]
-    if len(known) and known.mean() < FEW_SHARED_CODES:
-        log.warning(
-            "%s and --test-dataset share few codes: %.0f%% of test events have one seen in training",
-            name,
-            100 * known.mean(),
-        )
+    warn_of_unseen_codes("--test-dataset", theirs.histories, ours.histories.codes)
     if len(ours.targets) == len(theirs.targets) == 1:
         return test
     if missing := [target for target in ours.targets if target not in theirs.targets]:

@@ -76,9 +76,10 @@ def _days(column: pd.Series) -> NDArray[np.datetime64]:
     days = pd.to_datetime(
         [value.replace("T", " ").split(" ")[0] for value in values], format="ISO8601", errors="coerce"
     )
-    if days.isna().any():
+    unread = days.isna() | (np.char.str_len(values.astype(str)) < len("20080304"))  # pandas takes "2008" too
+    if unread.any():
         raise BadInput(
-            f'Column "{column.name}" holds "{values[days.isna()][0]}", which is not a date like 2008-03-04. '
+            f'Column "{column.name}" holds "{values[unread][0]}", which is not a date like 2008-03-04. '
             "Convert it with pandas.to_datetime(column, format=...)."
         )
     return days.to_numpy().astype("datetime64[D]")[index]

@@ -44,6 +44,8 @@ def recall(key: str) -> Result | None:
         fields = read_archive(cache_folder() / f"{key}.zip")
     except (OSError, Damaged):
         return None
+    if fields.pop("key", None) != key:
+        return None
     return replace(Result(**fields), calibration=Calibration(**fields["calibration"]), cached=True)
 
 
@@ -51,7 +53,9 @@ def remember(key: str, result: Result) -> bool:
     """A full or read-only cache costs a warning, not the run."""
     try:
         path = private_folder(cache_folder()) / f"{key}.zip"
-        write_archive(path, {**vars(result), "calibration": vars(result.calibration)}, compress=False)
+        write_archive(
+            path, {"key": key, **vars(result), "calibration": vars(result.calibration)}, compress=False
+        )
     except OSError as error:
         log.warning(
             "the cache in %s cannot be written (%s), so this run will not be kept",

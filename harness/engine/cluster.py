@@ -1,11 +1,9 @@
 """Runs jobs on a Dask cluster. Each task hands its job to a worker process, exactly as a local run does."""
 
 import logging
-import shutil
-import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from ..core.histories import Labelled
 from .fingerprints import package_digest
 from .jobs import Job, Result, store
 from .pool import Finished, Seat
+from .reaper import Reaper, scratch_folder
 from .worker import Failure
 
 try:
@@ -37,34 +36,37 @@ def run_on_cluster(
         raise BadInput(f"--scheduler {address} cannot be reached: {one_line(error)}") from error
     run, code = uuid4().hex, package_digest("harness")
     with client:
-        try:
-            log.info("Waiting for a Dask worker")
-            client.wait_for_workers(1)
-            # Sent once. Unlike scattered data, a task's result is made again if its worker dies.
-            sent = {
-                digest: client.submit(_Parcel(labelled).open, key=f"data-{run}-{digest}")
-                for digest, labelled in data.items()
-            }
-            futures = {}
-            for place, job in enumerate(jobs):
-                needs = {digest: sent[digest] for digest in (job.data, job.test_data)}
-                options = {"key": f"{job.method.name}-{run}{place}", "priority": -place}
-                call = _Parcel(job), needs, timeout, run, code
-                futures[client.submit(_run, *call, **options)] = job
-            for future in distributed.as_completed(futures, loop=client.loop):
-                if future not in futures:
-                    continue
-                job = futures.pop(future)
-                outcome = _outcome(future)
-                if isinstance(outcome, Failure):
-                    dropped = [other for other in futures if futures[other].shares_row(job)]
-                    for other in dropped:
-                        del futures[other]
-                    client.cancel(dropped)
-                yield job, outcome
-        finally:
-            with suppress(OSError):
-                client.run(_leave, run, on_error="ignore")
+        log.info("Waiting for a Dask worker")
+        client.wait_for_workers(1)
+        # Sent once. Unlike scattered data, a task's result is made again if its worker dies.
+        sent = {
+            digest: client.submit(_Parcel(labelled).open, key=_key(run, digest))
+            for digest, labelled in data.items()
+        }
+        futures = {}
+        for place, job in enumerate(jobs):
+            call = (
+                _Parcel(job),
+                {digest: sent[digest] for digest in (job.data, job.test_data)},
+                timeout,
+                run,
+                code,
+            )
+            futures[client.submit(_run, *call, key=f"job-{run}{place}", priority=-place)] = job
+        for future in distributed.as_completed(futures, loop=client.loop):
+            if future not in futures:
+                continue
+            job, outcome = futures.pop(future), _outcome(future)
+            if isinstance(outcome, Failure):
+                dropped = [other for other in futures if futures[other].shares_row(job)]
+                for other in dropped:
+                    del futures[other]
+                client.cancel(dropped)
+            yield job, outcome
+
+
+def _key(run: str, digest: str) -> str:
+    return f"data-{run}{digest}"
 
 
 def _outcome(future: Any) -> Result | Failure:
@@ -89,6 +91,8 @@ class _Visit:
     """What one run keeps on one Dask worker between tasks."""
 
     folder: Path
+    reaper: Reaper
+    keys: set[str] = field(default_factory=set)  # of the data that it has stored
     seats: dict[int, Seat] = field(default_factory=dict)  # by thread
 
 
@@ -103,19 +107,28 @@ def _run(
         return Failure(
             "failed", "a Dask worker has another version of harness; install the same one everywhere"
         )
+    host = distributed.get_worker()
     with _lock:
         if run not in _visits:
-            _visits[run] = _Visit(Path(tempfile.mkdtemp(dir=distributed.get_worker().local_directory)))
+            _visits[run] = _Visit(*scratch_folder(host.local_directory))
+            threading.Thread(target=_leave_when_done, args=(run, host), daemon=True).start()
         visit = _visits[run]
         for digest, labelled in data.items():
-            if not (visit.folder / digest).exists():
+            if _key(run, digest) not in visit.keys:
                 store(labelled, visit.folder, digest)
+                visit.keys.add(_key(run, digest))
         seat = visit.seats.setdefault(threading.get_ident(), Seat())
     return seat.run(parcel.open(), visit.folder, timeout)
 
 
-def _leave(run: str) -> None:
-    if visit := _visits.pop(run, None):
-        for seat in visit.seats.values():
-            seat.close()
-        shutil.rmtree(visit.folder, ignore_errors=True)
+def _leave_when_done(run: str, host: Any) -> None:
+    """Dask drops a run's data when the run ends, however it ends. Our copy and our workers then go too."""
+    while True:
+        time.sleep(0.5)
+        with _lock:
+            if not any(key in host.data for key in _visits[run].keys):
+                visit = _visits.pop(run)
+                break
+    for seat in visit.seats.values():
+        seat.close()
+    visit.reaper.reap()

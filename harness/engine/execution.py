@@ -34,7 +34,7 @@ def execute(
     timeout: float,
     workers: int | None,
     scheduler: str | None,
-    scratch: Path,
+    scratch: Path | None,
 ) -> dict[Job, Result | Failure]:
     """Jobs with a key are cached. A job has no outcome if another of its row failed first."""
     outcomes: dict[Job, Result | Failure] = {job: hit for job, key in keys.items() if (hit := recall(key))}

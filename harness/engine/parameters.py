@@ -72,7 +72,9 @@ def _converted(label: str, parameter: inspect.Parameter, value: Any) -> Any:
     readings = [value]
     if isinstance(value, str):
         with suppress(ValueError):
-            readings.insert(0, None if value.lower() == "none" else json.loads(value))
+            reading = None if value.lower() == "none" else json.loads(value)
+            if kind is Any or not isinstance(reading, bool):  # pydantic would take True for the number 1
+                readings.insert(0, reading)
     adapter = TypeAdapter(tuple[kind], config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))  # type: ignore[valid-type]
     for reading in readings:
         try:

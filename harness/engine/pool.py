@@ -1,7 +1,6 @@
 """Runs jobs on this machine. A worker serves one method, so its peak memory is that method's own."""
 
 import queue
-import tempfile
 import threading
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
@@ -12,6 +11,7 @@ import psutil
 
 from ..core.histories import Labelled
 from .jobs import Job, MethodRef, Result, run_job, store, warm_up
+from .reaper import scratch_folder
 from .worker import Failure, Worker
 
 START_UP_SECONDS = 20  # on top of --timeout, for the warm-up's imports and compilation
@@ -55,7 +55,11 @@ def default_workers(data: Mapping[str, Labelled]) -> int:
 
 
 def run_locally(
-    jobs: Sequence[Job], data: Mapping[str, Labelled], timeout: float, workers: int | None, scratch: Path
+    jobs: Sequence[Job],
+    data: Mapping[str, Labelled],
+    timeout: float,
+    workers: int | None,
+    scratch: Path | None,
 ) -> Finished:
     """Yields jobs as they finish. Once a method has failed on a dataset, its other jobs there are dropped."""
     waiting, lock = list(jobs), threading.Lock()
@@ -87,20 +91,20 @@ def run_locally(
             seat.close()
             finished.put(None)
 
-    with tempfile.TemporaryDirectory(dir=scratch, prefix="data-") as name:
-        folder = Path(name).resolve()
+    folder, reaper = scratch_folder(scratch)
+    try:
         for digest, labelled in data.items():
             store(labelled, folder, digest)
-        try:
-            for seat in seats:
-                threading.Thread(target=work, args=(seat, folder), daemon=True).start()
-            for _ in seats:
-                while item := finished.get():
-                    if isinstance(item, Exception):
-                        raise item
-                    yield item
-        finally:
-            with lock:
-                waiting.clear()
-            for seat in seats:
-                seat.close()
+        for seat in seats:
+            threading.Thread(target=work, args=(seat, folder), daemon=True).start()
+        for _ in seats:
+            while item := finished.get():
+                if isinstance(item, Exception):
+                    raise item
+                yield item
+    finally:
+        with lock:
+            waiting.clear()
+        for seat in seats:
+            seat.close()
+        reaper.reap()

@@ -1,6 +1,6 @@
 """One splitter for every protocol: stratified, with matched sets kept whole, blind to the order of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -38,24 +38,31 @@ def make_splits(
 ) -> list[Split]:
     if protocol not in get_args(Protocol):
         raise BadInput(f'There is no protocol "{protocol}". {suggest(protocol, get_args(Protocol))}')
+    if protocol == "external" and test_cohort is not None:
+        test = np.argsort(test_cohort.patient)
+        _require_both_classes("--test-dataset", "test", test_cohort, test)
+        test = np.random.default_rng(seed).permutation(test)
+        return [replace(training_split(name, cohort, seed), test=test)]
     splitter = _Splitter(cohort, seed)
     if protocol == "kfold":
         _require_enough(name, cohort, splitter, folds)
         splits = [split for repeat in range(repeats) for split in splitter.kfold(folds, repeat)]
     elif protocol == "holdout":
         splits = [splitter.split(*splitter.set_aside(splitter.everybody, TEST_SHARE))]
-    elif protocol == "temporal":
-        splits = [splitter.split(*_by_time(name, cohort, splitter))]
     else:
-        test = np.argsort(test_cohort.patient) if test_cohort is not None else splitter.everybody[:0]
-        splits = [splitter.split(splitter.everybody, test)]
+        splits = [splitter.split(*_by_time(name, cohort, splitter))]
     for split in splits:
         _require_both_classes(name, "training", cohort, split.train)
-        if protocol != "external":
-            _require_both_classes(name, "test", cohort, split.test)
-        elif test_cohort is not None:
-            _require_both_classes("--test-dataset", "test", test_cohort, split.test)
+        _require_both_classes(name, "test", cohort, split.test)
     return splits
+
+
+def training_split(name: str, cohort: Cohort, seed: int) -> Split:
+    """Everybody in `train` or `tuning`: for a model that is to be used, not tested."""
+    splitter = _Splitter(cohort, seed)
+    split = splitter.split(splitter.everybody, splitter.everybody[:0])
+    _require_both_classes(name, "training", cohort, split.train)
+    return split
 
 
 class _Splitter:
@@ -88,7 +95,8 @@ class _Splitter:
 
     def split(self, training: Rows, test: Rows, repeat: int = 0, fold: int = 0) -> Split:
         train, tuning = self.set_aside(training, TUNING_SHARE)
-        return Split(*map(self.random.permutation, (train, tuning, test)), repeat, fold)  # type: ignore[call-arg]
+        shuffled = self.random.permutation
+        return Split(shuffled(train), shuffled(tuning), shuffled(test), repeat, fold)
 
     def set_aside(self, rows: Rows, share: float) -> tuple[Rows, Rows]:
         """Every (1 / share)th unit, starting at the second, so that two cases are enough for both parts."""

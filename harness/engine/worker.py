@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, Literal, TypeVar
 
 from ..core.errors import one_line
+from .reaper import Reaper
 
 Value = TypeVar("Value")
 
@@ -30,8 +31,6 @@ ENVIRONMENT = {
     "PYTHONUNBUFFERED": "1",
     "PYTHONSAFEPATH": "1",
 }
-# Blocks on a pipe that only the parent holds, so it needs neither the parent nor the worker to be responsive.
-REAPER = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,7 @@ class Worker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self.reaper = subprocess.Popen(
-            ["/bin/sh", "-c", REAPER, str(self.process.pid)], stdin=subprocess.PIPE, start_new_session=True
-        )
+        self.reaper = Reaper("kill", "-s", "KILL", "--", f"-{self.process.pid}")
 
     def call(self, function: Callable[..., Value], *arguments: Any, timeout: float) -> Value | Failure:
         """After a `Failure` the worker is in an unknown state, and must be closed."""
@@ -78,9 +75,7 @@ class Worker:
 
     def close(self) -> None:
         """Safe from another thread: a call in progress then returns a `Failure`."""
-        if self.reaper.stdin:
-            self.reaper.stdin.close()
-        self.reaper.wait()
+        self.reaper.reap()
         self.process.kill()
         self.process.wait()
 

@@ -33,13 +33,13 @@ class Table:
 Block = Heading | Table | str
 
 
-def terminal(blocks: Iterable[Block]) -> str:
+def terminal(blocks: Iterable[Block], width: int = WIDTH) -> str:
     def one(block: Block) -> str:
         if isinstance(block, Heading):
-            return one(block.text) + "\n" + "=" * min(len(block.text), WIDTH)
+            return one(block.text) + "\n" + "=" * min(len(block.text), width)
         if isinstance(block, str):
-            return textwrap.fill(_printable(block), WIDTH, break_long_words=False, break_on_hyphens=False)
-        return f"{one(block.title)}\n{_fitted(block)}".lstrip("\n")
+            return textwrap.fill(printable(block), width, break_long_words=False, break_on_hyphens=False)
+        return f"{one(block.title)}\n{_fitted(block, width)}".lstrip("\n")
 
     return "\n\n".join(map(one, blocks))
 
@@ -87,7 +87,7 @@ def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue().rstrip("\n")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
@@ -97,10 +97,10 @@ def _tabulated(table: Table, style: str, escape: Any, **options: Any) -> str:
     return tabulate(rows, header, style, disable_numparse=True, colalign=alignment, **options)
 
 
-def _fitted(table: Table) -> str:
+def _fitted(table: Table, width: int) -> str:
     """Wraps the widest column of text, if the table would not fit otherwise."""
-    text = _tabulated(table, "simple", _printable)
-    excess = max(map(len, text.splitlines())) - WIDTH
+    text = _tabulated(table, "simple", printable)
+    excess = max(map(len, text.splitlines())) - width
     if excess > 0 and table.rows:
         widths = {column: max(len(row[column]) for row in table.rows) for column in table.text_columns}
         widest = max(widths, key=widths.__getitem__)
@@ -108,12 +108,12 @@ def _fitted(table: Table) -> str:
             max(widths[widest] - excess, 12) if column == widest else None
             for column in range(len(table.header))
         ]
-        text = _tabulated(table, "simple", _printable, maxcolwidths=limits)
+        text = _tabulated(table, "simple", printable, maxcolwidths=limits)
     return "\n".join(line.rstrip() for line in text.splitlines())
 
 
 def _markdown_text(text: str) -> str:
-    text = _printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([\\`*_\[\]|#~$])", r"\\\1", text)
 
 
@@ -130,4 +130,4 @@ _LATEX = {
 
 
 def _latex_text(text: str) -> str:
-    return _printable(text).translate(str.maketrans(_LATEX))
+    return printable(text).translate(str.maketrans(_LATEX))

@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from runs import edit, editable_toys
+
+BASELINE = Path("baselines/toy.json")
+
+
+@pytest.fixture
+def plugin(cli):
+    """A plugin file, and a baseline written from it."""
+    file = editable_toys()
+    options = ["--methods", "means", "--dataset", "toy", "--folds", 3, "--set", "toy.patients=600"]
+    assert cli("gate", BASELINE, "--update", *options, "--plugin", file)[0] == 0
+    return file
+
+
+def test_unchanged_code_passes_from_any_folder_and_leaves_nothing_behind(cli, plugin, monkeypatch):
+    monkeypatch.chdir("baselines")
+    code, out, _ = cli("gate", "toy.json")
+    assert (code, out.splitlines()[-1]) == (0, "The gate passed.")
+    assert sorted(file.name for file in Path("..").rglob("*")) == ["baselines", "toy.json", "toys.py"]
+
+
+def test_a_worse_method_fails_until_the_baseline_is_updated_and_then_the_jump_back_fails(cli, plugin):
+    edit(plugin, "STRENGTH = 1", "STRENGTH = 0")
+    code, out, _ = cli("gate", BASELINE, "--format", "markdown", "--junit", "gate.xml")
+    assert code == 1
+    assert "| auroc fell by" in out
+    assert "fell" in ElementTree.parse("gate.xml").find(".//testcase[@name='means']/failure").get("message")
+    assert cli("gate", BASELINE, "--update")[0] == 0
+    edit(plugin, "STRENGTH = 0", "STRENGTH = 1")
+    assert "check for a leak" in cli("gate", BASELINE)[1]
+    assert cli("gate", BASELINE, "--max-rise", 1)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("SECONDS = 0", "SECONDS = 0.3", "times slower"),
+        ("SECONDS = 0", "SECONDS = -1", "failed: ValueError"),
+        ('Method("means"', 'Method("renamed"', "missing"),
+    ],
+)
+def test_a_slower_failing_or_missing_method_fails(cli, plugin, old, new, verdict):
+    edit(plugin, old, new)
+    code, out, _ = cli("gate", BASELINE, "--format", "json")
+    assert code == 1
+    assert verdict in str(json.loads(out)["methods"][0]["problems"])
+
+
+def test_a_baseline_that_cannot_be_used_is_bad_input(cli, plugin):
+    good = json.loads(BASELINE.read_text())
+    broken = [good | {"marks": []}, good | {"format": 2}, good | {"settings": {}}, [], {"format": 1}]
+    broken.append(good | {"marks": [good["marks"][0] | {"value": float("nan")}]})
+    for text in ["", "{", *map(json.dumps, broken)]:
+        BASELINE.write_text(text)
+        code, out, err = cli("gate", BASELINE)
+        assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cli("gate", "absent.json")[0] == 2

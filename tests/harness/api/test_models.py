@@ -1,0 +1,85 @@
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import harness
+from builders import histories
+from harness import BadInput
+from runs import TOYS
+from toys import load
+
+STUDY = """
+[source]
+format = "tables"
+[source.patients]
+path = "patients.csv"
+patient = "id"
+birth = "born"
+sex = "sex"
+start = "start"
+end = "end"
+[[source.events]]
+path = "events.csv"
+patient = "id"
+date = "day"
+code = "code"
+system = "toy"
+"""
+
+
+@pytest.fixture
+def study():
+    Path("patients.csv").write_text(
+        "id,born,sex,start,end\n"
+        "=a,1960-01-01,F,2000-01-01,2030-01-01\nb,1960-01-01,F,2000-01-01,2030-01-01\n"
+        "gone,1960-01-01,F,2000-01-01,2005-01-01\n"
+    )
+    Path("events.csv").write_text("id,day,code\n=a,2009-12-31,00\n=a,2009-12-31,new\nb,2010-01-02,00\n")
+    Path("study.toml").write_text(STUDY)
+    return "study.toml"
+
+
+def test_a_saved_model_gives_the_same_scores_in_a_new_process_on_records_with_other_codes(study):
+    model = harness.fit("logistic-regression", load(0), "model.zip")
+    options = ["--dataset", study, "--date", "2010-01-01", "--out", "scores.csv"]
+    subprocess.run([sys.executable, "-m", "harness", "predict", "model.zip", *options], check=True)
+    scored = pd.read_csv("scores.csv")
+    assert list(scored) == ["patient", "target", "score", "probability", "decision"]
+    assert scored["patient"].tolist() == ["'=a", "b"]
+    expected = model.scores(histories([[("toy:00", 1)], []], age=[50, 50]))[:, 0]
+    np.testing.assert_allclose(scored["score"], expected, atol=1e-3)
+    assert scored["decision"].tolist() == [1, 0]
+    assert Path("model.zip").stat().st_mode & 0o077 == Path("scores.csv").stat().st_mode & 0o077 == 0
+
+
+def test_a_model_from_a_case_control_sample_gives_no_probability(cli, study):
+    assert cli("fit", "--method", "age-sex", "--dataset", "ra-synthetic", "--out", "model")[0] == 0
+    assert "probability" not in harness.predict("model", study, "2010-01-01")
+
+
+def test_a_damaged_or_newer_file_is_refused():
+    harness.fit("prevalence", load(0), "model")
+    whole = Path("model").read_bytes()
+    with zipfile.ZipFile("model") as old, zipfile.ZipFile("newer", "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(
+                name, json.dumps(json.loads(content) | {"format": 2}) if name.endswith("json") else content
+            )
+    with pytest.raises(BadInput, match="newer harness"):
+        harness.load_model("newer")
+    for content in (b"", b"text", whole[: len(whole) // 2], whole[:60] + bytes(8) + whole[68:]):
+        Path("model").write_bytes(content)
+        with pytest.raises(BadInput, match="damaged"):
+            harness.load_model("model")
+
+
+def test_a_method_without_state_is_refused_before_training():
+    with pytest.raises(BadInput, match=r"needs state\(\) and restore"):
+        harness.fit("raises", "toy", "model", plugin=TOYS)

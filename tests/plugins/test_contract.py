@@ -1,0 +1,20 @@
+import pytest
+
+import harness
+from builders import public_data
+from harness.engine.registry import load_registry
+
+ENTRIES = load_registry().entries
+BUILT_IN = [name for named in ENTRIES.values() for name, entry in named.items() if entry.origin == "built-in"]
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_built_in_keeps_the_contract(name, capfd):
+    settings = {}
+    if name == "diabetes-130":
+        settings = {"diabetes-130.path": public_data("diabetes-130/diabetic_data.csv.gz")}
+    result = harness.check(name, set=settings)
+    assert result, str(result)
+    assert capfd.readouterr() == ("", "")
+    if name in ENTRIES["method"]:
+        assert result.findings[-1].status == "ok", "every built-in can be saved"
