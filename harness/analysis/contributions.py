@@ -56,8 +56,8 @@ def contributions(labels: Cells, at_risk: Cells, scores: Floats) -> Contribution
         return Contributions(cases, np.ones(len(cases)), controls)
     row, above, tied = standings(labels, at_risk, scores)
     hits = chance_in_top(above, tied, int(ranking_metric(targets).partition("@")[2]))
-    chances = np.bincount(row).astype(float)
-    return Contributions(np.bincount(row, hits)[chances > 0], chances[chances > 0], np.empty(0))
+    _, starts, chances = np.unique(row, return_index=True, return_counts=True)
+    return Contributions(np.add.reduceat(hits, starts), chances.astype(float), np.empty(0))
 
 
 def standings(labels: Cells, at_risk: Cells, scores: Floats) -> tuple[NDArray, NDArray, NDArray]:

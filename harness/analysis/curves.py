@@ -73,9 +73,9 @@ def risk_bands(folds: Sequence[Predictions], simulated: bool) -> Bands | None:
     if min(labels.sum(), (~labels).sum()) < (1 if simulated else FEWEST):
         return None
     cell = ((LOGIT_LIMIT - np.clip(logit(risk), -LOGIT_LIMIT, LOGIT_LIMIT)) / LOGIT_STEP).astype(np.intp)
-    everybody, cases = np.bincount(cell), np.bincount(cell, labels)
+    everybody, ill = np.bincount(cell), np.bincount(cell, labels)
     used = everybody > 0
-    ends = step_ends(np.column_stack([cases, everybody - cases])[used], FINEST, simulated)
+    ends = step_ends(np.column_stack([ill, everybody - ill])[used], FINEST, simulated)
 
     def summed(values: Floats) -> Floats:
         return np.add.reduceat(np.bincount(cell, values)[used], [0, *ends[:-1]]) / weights.sum()

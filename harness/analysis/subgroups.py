@@ -35,7 +35,7 @@ def by_subgroup(folds: Sequence[Predictions], members: Sequence[NDArray[np.bool_
     parts = []
     for fold, member in zip(folds, members, strict=True):
         order = np.argsort(fold.scores[:, 0])  # once, since placements are far quicker on sorted scores
-        cells = [column[order] for column in (fold.labels, fold.at_risk, fold.scores)]
+        cells: list[NDArray] = [column[order] for column in (fold.labels, fold.at_risk, fold.scores)]
         subgroups = map(np.flatnonzero, member[:, order])
         parts.append([contributions(*(column[rows] for column in cells)) for rows in subgroups])
     results = {}

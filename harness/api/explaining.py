@@ -108,7 +108,7 @@ def explain(
     task, chosen = plan.tasks[0], plan.entries[0].record
     job, data = task.jobs[chosen.name][0], task.cohort.labelled
     metric = plan.registry.metric(ranking_metric(len(data.targets)))
-    held_out = _sample(job.split.test, data.cases.any(axis=1))
+    held_out = _sample(job.split.test, data.cases)
     with run_folder.opened(out) as folder:
         with guest(f"{chosen.name} failed", MethodFailed), _seeded(seed):
             log.info("Fitting %s", chosen.name)
@@ -137,9 +137,10 @@ def explain(
     return Explanation(summary, folder, learnt)
 
 
-def _sample(rows: NDArray[np.int64], is_case: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _sample(rows: NDArray[np.int64], new_diseases: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The first cases and controls of shuffled rows. Neither ranking metric depends on their ratio."""
-    cases, controls = rows[is_case[rows]], rows[~is_case[rows]]
+    is_case = new_diseases[rows].any(axis=1)
+    cases, controls = rows[is_case], rows[~is_case]
     cases = cases[: max(MOST_PATIENTS // 2, MOST_PATIENTS - len(controls))]
     return np.concatenate([cases, controls[: MOST_PATIENTS - len(cases)]])
 

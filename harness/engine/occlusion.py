@@ -77,7 +77,7 @@ class Occlusion:
         return [self._loss(name, rows, self.score(changed)) for name, changed in unknown.items()]
 
     def _contributions(self, scores: NDArray[np.float64]) -> Contributions:
-        cells = self.data.labels, self.data.at_risk, scores
+        cells: list[NDArray] = [self.data.labels, self.data.at_risk, scores]
         return contributions(*(column.take(self.order, axis=0) for column in cells))
 
     def _loss(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Loss:

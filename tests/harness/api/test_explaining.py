@@ -101,6 +101,17 @@ def test_few_real_patients_and_the_methods_tables_stay_out_of_what_is_shared(tmp
     assert all(text in simulated for text in (RARE, "only-one-patient", "simulated"))
 
 
+def test_awkward_codes_stay_text_in_markdown():
+    cohort, _ = planted()
+    names = dict(zip(BACKGROUND, ["<script>", "=1+1", "50%_a&b"], strict=False))
+    data = replace(
+        cohort.labelled, histories=cohort.labelled.histories.renamed(lambda code: names.get(code, code))
+    )
+    page = (harness.explain(COUNTING, replace(cohort, labelled=data)).folder / "explanation.md").read_text()
+    assert "<script" not in page
+    assert all(text in page for text in ("&lt;script&gt;", "=1+1", r"50%\_a&amp;b"))
+
+
 def test_a_small_cell_hides_the_counts_and_the_ratio():
     cohort, marked = planted(120)
     assert 1 <= marked[1::2].sum() <= 10
