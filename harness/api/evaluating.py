@@ -8,6 +8,7 @@ from typing import Any
 
 from ..analysis.calibration import calibrated
 from ..analysis.evaluation import Entrant, Evaluation, Fold
+from ..core.histories import Labelled
 from ..engine.execution import cache_keys, execute
 from ..engine.jobs import Job, Result
 from ..engine.worker import Failure
@@ -18,7 +19,7 @@ from .planning import Plan, Task
 def evaluate(plan: Plan, options: Options, scratch: Path | None = None) -> list[Evaluation]:
     """The data lies under `scratch`, or else the system's temporary folder, while workers need it."""
     jobs = [job for entry in plan.entries for task in plan.tasks for job in task.jobs[entry.record.name]]
-    data = {}
+    data: dict[str, Labelled] = {}
     for task in plan.tasks:
         job = task.jobs[plan.reference][0]
         data |= {job.data: task.cohort.labelled, job.test_data: task.tested.labelled}

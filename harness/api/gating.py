@@ -151,7 +151,7 @@ def _moved(settings: Json, move: Callable[[str], str]) -> Json:
 
 def _timed(settings: Json) -> tuple[Json, float]:
     """A run with the cache off that leaves no folder, and the fixed workload's time around it."""
-    options = dict(settings, cache=False)
+    options: Json = settings | {"cache": False}
     methods, dataset = options.pop("methods"), options.pop("dataset")
     chosen = Options.of(options)
     plan = make_plan(methods, dataset, chosen)

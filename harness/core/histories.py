@@ -62,7 +62,7 @@ class Histories:
         """
         code, days = np.asarray(code, np.int64), np.asarray(days_before, np.int64)
         used = np.flatnonzero(np.bincount(code, minlength=len(codes)))
-        names = sorted({codes[index] for index in used})
+        names = sorted({codes[index] for index in used.tolist()})
         position = {name: index for index, name in enumerate(names)}
         renumbered = np.array([position.get(name, -1) for name in codes], np.int64)
 

@@ -16,7 +16,7 @@ from .plugin_files import PluginFile
 
 log = logging.getLogger(__name__)
 
-KINDS = {"method": Method, "dataset": Dataset, "metric": Metric}
+KINDS: dict[str, type[Method | Dataset | Metric]] = {"method": Method, "dataset": Dataset, "metric": Metric}
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ def read_model(path: Path, registry: Registry) -> FittedModel:
         require_saveable(name, model)
         model.restore(content["model"])  # type: ignore[attr-defined]
         del content["versions"]
-        parts = {"calibration": Calibration, "window": Window, "sampling": Sampling}
-        return FittedModel(
-            **content | {name: kind(**content[name]) for name, kind in parts.items()} | {"model": model}
-        )
+        for part, kind in {"calibration": Calibration, "window": Window, "sampling": Sampling}.items():
+            content[part] = kind(**content[part])
+        content["model"] = model
+        return FittedModel(**content)

@@ -28,7 +28,7 @@ def recency_matrix(histories: Histories) -> sparse.csr_array:
     return by_code.tocsr()
 
 
-def _by_code(histories: Histories, values: NDArray[np.float32]) -> sparse.csc_array:
+def _by_code(histories: Histories, values: NDArray[np.floating]) -> sparse.csc_array:
     """One entry an event. Transposing is a counting sort: it brings a patient's repeats together, oldest first."""
     indptr = histories.indptr.astype(np.int32 if len(values) < 2**31 else np.int64)
     return sparse.csr_array(
@@ -45,7 +45,7 @@ class Vocabulary:
         """The codes that enough of these patients have, sorted."""
         holders = histories.code if min_patients <= 1 else count_matrix(histories).indices
         enough = np.bincount(holders, minlength=len(histories.codes)) >= max(min_patients, 1)
-        return cls(sorted(histories.codes[index] for index in np.flatnonzero(enough)))
+        return cls(sorted(histories.codes[index] for index in np.flatnonzero(enough).tolist()))
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -80,7 +80,7 @@ def spreadsheet_text(value: Any) -> Any:
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
-    lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+    lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(
         [spreadsheet_text(cell) for cell in line] for line in lines
     )

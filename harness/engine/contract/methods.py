@@ -45,7 +45,7 @@ class MethodRules:
 
     def batch(self) -> None:
         """scores a patient the same alone and in a batch"""
-        for rows in (*([row] for row in range(6)), np.arange(TEST)[::-3]):
+        for rows in (*([row] for row in range(6)), list(range(TEST))[::-3]):
             if not _same(
                 self._predict(self._model, self._test.histories[rows]), self._scores[rows], self._scores
             ):

@@ -26,7 +26,7 @@ def planted(patients: int, targets: int, seed: int) -> Labelled:
         own: list[tuple[int, int]] = []
         for target in range(targets):
             if not at_risk[row, target]:
-                own.append((codes.index(OUTCOMES[target]), random.integers(400, 700)))
+                own.append((codes.index(OUTCOMES[target]), int(random.integers(400, 700))))
             elif random.random() < (0.95 if labels[row, target] else 0.05):
                 names = np.repeat([codes.index(code) for code in PRODROMES[target]], 2)
                 own += zip(names, np.sort(random.choice(180, len(names), replace=False))[::-1], strict=True)
