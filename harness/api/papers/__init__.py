@@ -76,6 +76,7 @@ def reproduce(
         raise BadInput("harness reproduce takes one dataset. Run it once for each.")
     settings = settings_by_name(set, [*chosen.methods, name])
     for method in chosen.methods:
+        settings[method] = (chosen.quick.get(method, {}) if quick else {}) | settings[method]
         checked(method, registry.method(method).build, settings[method])
     folder = run_folder.RUNS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{paper}" if out is None else Path(out)
     experiments.check_free(folder)
@@ -115,7 +116,7 @@ def _opening(bench: Bench, paper: str, dataset: str, settings: dict[str, str]) -
     else:
         yield f"The data is {dataset}, not the paper's, so the paper's numbers are shown only for comparison."
     if bench.quick:
-        yield "This is a quick run, on few patients and folds: it shows the form of the results, not their size."
+        yield "This is a quick run, cut down in every way: it shows the form of the results, not their size."
     changed = "".join(f", {key}={value}" for key, value in settings.items())
     yield f"Written by harness reproduce {paper}, with seed {bench.seed}{changed}."
     yield from (

@@ -21,7 +21,8 @@ Json = dict[str, Any]
 Rows = NDArray[np.intp]
 Variants = Mapping[str, tuple[str, Json]]  # a row's name: its method and parameters
 
-FEWEST = 40  # cases, and controls: enough for two samples in ten folds
+FEWEST = 24  # cases, and controls: enough for two samples in ten folds, with no small count to publish
+SMALL_NETWORK = {"filters": 4, "units": 16, "epochs": 2}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Paper:
     dataset: str  # the simulated one, used unless the user names another
     methods: Sequence[str]
     recipe: Callable[["Bench"], Iterable[Experiment]]
+    quick: Mapping[str, Json] = field(default_factory=dict)  # methods' parameters in a quick run
 
 
 @dataclass
@@ -109,3 +111,9 @@ def results_of(comparison: Comparison) -> dict[str, dict[str, Json]]:
     return {
         one["name"]: {row["name"]: row for row in one["methods"]} for one in comparison.summary["datasets"]
     }
+
+
+def held_out(comparison: Comparison, name: str, cohort: Cohort) -> NDArray[np.bool_]:
+    """Who in this dataset of a holdout run was tested."""
+    predictions = comparison.predictions
+    return np.isin(cohort.patient, predictions.loc[predictions["dataset"] == name, "patient"].to_numpy(str))

@@ -1,21 +1,24 @@
 """Deep-KOA: diagnoses, drugs and both; learning curves; elimination of code groups; pruning."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from ...analysis.contributions import contributions
+from ...core.codes import Kind
 from ...core.cohort import Cohort
 from ...report.experiments import Experiment, Plot
 from ..comparison import Comparison
-from ..models import fit
-from .bench import Bench, Json, Paper, results_of
+from ..models import fit, load_model
+from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
 from .rows import figures, losses, notes, order
 
 CONTROLS = 8
 PRUNE = 2 / 3  # the paper's model shrinks to a third
-INPUTS = ["diagnoses", "drugs", "both"]
-BASELINES = ["logistic-regression", "age-sex"]
-METRICS = ["sensitivity", "specificity", "ppv"]
+METHODS = ["deep-koa", "logistic-regression"]
+INPUTS: dict[str, list[Kind]] = {"diagnoses": ["diagnosis"], "drugs": ["drug"], "both": ["diagnosis", "drug"]}
+COLUMNS = ["AUROC", "sensitivity", "specificity", "PPV"]
 TABLE_2 = {
     "diagnoses": (0.94, 0.83, 0.91, 0.76),
     "drugs": (0.79, 0.65, 0.83, 0.63),
@@ -25,47 +28,55 @@ TABLE_3 = {"age": 0.76, "sex": 0.25}
 
 
 def recipe(bench: Bench) -> Iterator[Experiment]:
-    most_cases = 40 if bench.quick else 1000
-    cohort, cases, controls = bench.case_control(patients=most_cases * (1 + CONTROLS))
-    cases = cases[:most_cases] if bench.quick else cases
+    size = FEWEST if bench.quick else 400
+    cohort, cases, controls = bench.case_control(patients=size * (1 + CONTROLS))
+    cases = cases[:size] if bench.quick else cases
     cohort = cohort[np.concatenate([cases, controls[: CONTROLS * len(cases)]])]
-    variants: dict[str, tuple[str, Json]] = {inputs: ("deep-koa", {"inputs": inputs}) for inputs in INPUTS}
-    variants |= {"pruned": ("deep-koa", {"inputs": "both", "prune": PRUNE})}
-    comparison = bench.run(
-        variants | {name: (name, {}) for name in BASELINES}, {"all": cohort}, protocol="holdout"
-    )
-    results = results_of(comparison)["all"]
+    # The histories are cut down, not the network's inputs, so that the baseline loses the same codes.
+    cohorts = {name: _only(cohort, kinds) for name, kinds in INPUTS.items()}
+    comparison = bench.run(METHODS, cohorts, protocol="holdout")
 
-    yield _inputs(results, len(cases), len(cohort) - len(cases))
-    if results["both"]["status"] == "ok":
+    yield _inputs(comparison, len(cases), len(cohort) - len(cases))
+    if "deep-koa" not in bench.failures:
         yield _learning_curves(comparison)
         yield _elimination(bench, cohort)
-        yield _pruning(bench, cohort, results)
+        tested = held_out(comparison, "both", cohort)
+        yield _pruning(bench, cohort[~tested], cohort[tested])
 
 
-def _inputs(results: dict[str, Json], cases: int, controls: int) -> Experiment:
-    rows = []
-    for name in (*INPUTS, *BASELINES):
-        means = {key: value for key, value in figures(results[name], *METRICS).items() if " " not in key}
-        rows.append({"input": name, **figures(results[name], "auroc", interval=True), **means})
-        if name in TABLE_2:
-            rows.append(
-                {"input": f"{name}, in the paper", **dict(zip(["AUROC", *means], TABLE_2[name], strict=True))}
+def _only(cohort: Cohort, kinds: list[Kind]) -> Cohort:
+    histories = cohort.labelled.histories
+    return replace(
+        cohort, labelled=replace(cohort.labelled, histories=histories.where(histories.is_kind(*kinds)))
+    )
+
+
+def _inputs(comparison: Comparison, cases: int, controls: int) -> Experiment:
+    results, rows, ours = results_of(comparison), [], []
+    for inputs, printed in TABLE_2.items():
+        rows.append({"method": f"the paper on {inputs}", **dict(zip(COLUMNS, printed, strict=True))})
+        for method in METHODS:
+            cells = figures(
+                results[inputs][method], "auroc", "sensitivity", "specificity", "ppv", interval=True
             )
+            ours.append({"method": f"{method} on {inputs}", **cells})
+        rows += ours[-len(METHODS) :]
     text = [
-        f"{cases:,} cases and {controls:,} controls, of whom a fifth are held out; 95 % intervals. The paper has "
-        "132,594 cases, and no baseline. Its threshold maximises sensitivity and specificity on the ROC curve; "
-        "ours is fixed before the test. PPV is at the sampled ratio.",
+        f"{cases:,} cases and {controls:,} controls, of whom a fifth are held out; 95 % intervals. Age and sex "
+        "are always included. The paper has 132,594 cases, and no baseline. Its threshold is the best point "
+        "of the ROC curve; ours is fixed before the test. PPV is at the sampled ratio.",
         "The paper's PPVs do not follow from its other figures: at its 11 % of cases, sensitivity 0.89 and "
         "specificity 0.93 give 0.61, not 0.80.",
-        order([row for row in rows if row["input"] in results], "AUROC"),
-        *notes(results),
+        order(ours, "AUROC"),
+        *notes(results["drugs"]),
     ]
-    return Experiment("inputs", "Diagnoses, drugs and both", text, rows, Plot("dots", ["AUROC"], "AUROC"))
+    return Experiment(
+        "inputs", "Diagnoses, drugs and both", text, rows, Plot("dots", ["AUROC"], "AUROC"), digits=2
+    )
 
 
 def _learning_curves(comparison: Comparison) -> Experiment:
-    table = comparison.tables["all"]["both"]["loss by epoch"]
+    table = comparison.tables["both"]["deep-koa"]["loss by epoch"]
     rows = table.rename(columns={"training_loss": "training", "tuning_loss": "tuning"}).to_dict("records")
     text = [
         "Cross-entropy with both inputs. The epoch with the lowest tuning loss is kept. The paper gives a plot, "
@@ -80,7 +91,7 @@ def _elimination(bench: Bench, cohort: Cohort) -> Experiment:
     rows = [row | {"in the paper": TABLE_3.get(row["taken out"])} for row in rows]
     text = [
         "What AUROC loses, in hundredths, when age, sex or one group of codes is taken out of the held-out "
-        "histories; 95 % intervals. These groups lose most, so their losses are overstated.",
+        "histories; 95 % intervals. The groups shown are those that lose most, which overstates their losses.",
         "Our groups are CCS categories and ATC subgroups, where the paper has ranges of ICD-9 codes. Its largest "
         "losses are 1.68 for disorders of the eye, 1.00 for acute respiratory infection and 0.38 for metabolic "
         "disorders; no drug loses over 0.12.",
@@ -89,30 +100,26 @@ def _elimination(bench: Bench, cohort: Cohort) -> Experiment:
     return Experiment("elimination", "Elimination of code groups", text, rows, plot, digits=2)
 
 
-def _pruning(bench: Bench, cohort: Cohort, results: dict[str, Json]) -> Experiment:
-    def row(model: str, result: str, prune: float, megabytes: int) -> Json:
-        path = bench.scratch / model
-        fit(
-            "deep-koa",
-            cohort,
-            path,
-            set=bench.set("deep-koa", inputs="both", prune=prune, epochs=1),
-            seed=bench.seed,
-        )
-        ours = {"MB": path.stat().st_size / 1e6, **figures(results[result], "auroc", interval=True)}
-        return {"model": model, **ours, "MB in the paper": megabytes, "AUROC in the paper": 0.97}
+def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Experiment:
+    def row(model: str, prune: float, megabytes: int) -> Json:
+        path, data = bench.scratch / model, test.labelled
+        fit("deep-koa", train, path, set=bench.set("deep-koa", prune=prune), seed=bench.seed)
+        auroc = contributions(data.labels, data.at_risk, load_model(path).scores(data.histories)).estimate()
+        ours = {"model": model, "MB": path.stat().st_size / 1e6, "AUROC": auroc.value}
+        return ours | {"MB in the paper": megabytes, "AUROC in the paper": 0.97}
 
-    rows = [row("whole", "both", 0, 442), row("pruned", "pruned", PRUNE, 147)]
     text = [
-        "The smallest two thirds of the dense layer's weights are set to zero. The size is that of the saved "
-        "file after one epoch. The paper gives no sizes of layers, and its network is larger than ours."
+        "The same network, saved whole and with the smallest two thirds of its dense layer's weights set to "
+        "zero, then loaded and scored on the held-out fifth. The paper gives no sizes of layers, and its "
+        "network is larger than ours."
     ]
-    return Experiment("pruning", "Pruning", text, rows)
+    return Experiment("pruning", "Pruning", text, [row("whole", 0, 442), row("pruned", PRUNE, 147)])
 
 
 PAPER = Paper(
     "Deep-KOA: knee osteoarthritis by a convolutional network",
     "koa-synthetic",
-    ["deep-koa", *BASELINES],
+    METHODS,
     recipe,
+    {"deep-koa": SMALL_NETWORK},
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.cohort import Cohort
 from ...report.experiments import Experiment, Plot
-from .bench import Bench, Json, Paper, results_of
+from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
 from .rows import figures, losses, notes, odds_ratios, order
 
 METHODS = ["tpm-cnn", "logistic-regression", "age-sex"]
@@ -25,7 +25,7 @@ PRINTED = {
 
 
 def recipe(bench: Bench) -> Iterator[Experiment]:
-    most_cases = 40 if bench.quick else 443
+    most_cases = FEWEST if bench.quick else 443
     cohort, cases, controls = bench.case_control(
         patients=most_cases * (1 + max(RATIOS)), controls=max(RATIOS)
     )
@@ -36,9 +36,7 @@ def recipe(bench: Bench) -> Iterator[Experiment]:
     }
 
     holdout = bench.run(METHODS, samples, protocol="holdout")
-    tested = holdout.predictions.groupby("dataset")["patient"].unique()
-    rest = {name: one[~np.isin(one.patient, list(tested.get(name, [])))] for name, one in samples.items()}
-    yield _folds(bench, rest)
+    yield _folds(bench, {name: one[~held_out(holdout, name, one)] for name, one in samples.items()})
     yield _holdout(results_of(holdout), len(cases))
     if "tpm-cnn" not in bench.failures:
         yield from _occlusion(bench, *next(iter(samples.items())))
@@ -86,7 +84,7 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Experiment]
     explanation = bench.explain("tpm-cnn", cohort, top=15)
     text = [
         f"What AUROC loses at {ratio}, in hundredths, when age, sex or one code is taken out of the held-out "
-        "histories; 95 % intervals. These codes lose most, so their losses are overstated.",
+        "histories; 95 % intervals. The codes shown are those that lose most, which overstates their losses.",
         "The paper's largest losses are 3.54 for age, 2.82 for tars, 2.77 for calcipotriol and 2.20 for "
         "autoimmune diseases of connective tissue.",
     ]
@@ -103,4 +101,10 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Experiment]
     yield Experiment("odds-ratios", "Odds ratios", text, odds_ratios(explanation), plot, digits=2)
 
 
-PAPER = Paper("TPM-CNN: psoriatic arthritis from temporal phenomic maps", "psa-synthetic", METHODS, recipe)
+PAPER = Paper(
+    "TPM-CNN: psoriatic arthritis from temporal phenomic maps",
+    "psa-synthetic",
+    METHODS,
+    recipe,
+    {"tpm-cnn": SMALL_NETWORK},
+)
