@@ -1,6 +1,5 @@
 """The cohort of a study file."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from ..core.cohort import Cohort
@@ -10,13 +9,8 @@ from ..data.study import read_study
 from ..engine.private import private_file
 
 
-def cohort(
-    study: str | Path,
-    seed: int = 0,
-    export: str | Path | None = None,
-    set: Mapping[str, object] | None = None,
-) -> Cohort:
-    """Builds a study's cohort. `set` replaces keys of its [design].
+def cohort(study: str | Path, seed: int = 0, export: str | Path | None = None) -> Cohort:
+    """Builds a study's cohort. The seed draws the controls of a case-control design.
 
     `export` names a CSV file, readable by its owner alone, that a `given` design reads back as the same cohort.
     """
@@ -24,7 +18,7 @@ def cohort(
         raise BadInput("The seed cannot be negative.")
     if export is not None:
         _check_export(Path(export))
-    built = build_cohort(read_study(study, set), seed)
+    built = build_cohort(read_study(study), seed)
     if export is not None:
         with private_file(Path(export)) as scratch:
             given.write(built, scratch)

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,7 @@ HEADER_WITHIN = 50  # lines
 class Layout:
     path: Path
     encoding: str
-    plain: bool  # UTF-8 with one kind of line ending, which DuckDB reads in place
+    plain: bool  # UTF-8 with one kind of line ending and no line of spaces, which DuckDB reads in place
     delimiter: str
     header_line: int  # from 1
     header: Sequence[str]
@@ -52,6 +51,7 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:
     if not start.strip():
         raise BadInput(f"{path.name} is empty. It needs at least a header.")
     plain = encoding == "utf_8" and len(set(re.findall(NEWLINE, start.rstrip("\r")))) < 2
+    plain = plain and not re.search(r"\n +\r?\n", start)
     candidates = [
         Layout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells])
         for number, line in enumerate(re.split(NEWLINE, start)[:HEADER_WITHIN], 1)
@@ -70,7 +70,7 @@ def scan(database: Database, layout: Layout) -> str:
             _open(layout.path, "rt", encoding=layout.encoding) as source,
             path.open("w", encoding="utf-8") as copy,
         ):
-            shutil.copyfileobj(source, copy)
+            copy.writelines("\n" if line.isspace() else line for line in source)
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(layout.header)))
     return f"""read_csv(
         {file(path)}, auto_detect = false, header = true, skip = {layout.header_line - 1},

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 SEXES = {
     **dict.fromkeys(("f", "female", "woman", "8532"), 0),  # the numbers are OMOP's concepts
     **dict.fromkeys(("m", "male", "man", "8507"), 1),
+    **dict.fromkeys(("u", "unknown", "other", "8551", "8521", "8570"), -1),
 }
 Days = NDArray[np.int32]
 
@@ -106,7 +107,7 @@ def _sexes(database: Database, table: Table, column: str, given: Mapping[str, st
     meanings = SEXES | {value.casefold(): SEXES[sex] for value, sex in given.items()}
     found = distinct(database, table.sql, name(column), identifier("raw"))
     sexes = [meanings.get(value.casefold(), -1) for value in found.values]
-    if unclear := sorted({value for value, sex in zip(found.values, sexes, strict=True) if sex < 0}):
+    if unclear := sorted({value for value in found.values if value.casefold() not in meanings}):
         log.warning(
             "%s: sex %s is read as unknown. If it is not, set sex_codes, such as %s.",
             table.label,

@@ -84,9 +84,12 @@ class Source(Section):
     format: Literal["tables", "omop", "meds", "mimic", "desynpuf", "synthea"] = "tables"
     path: Name | None = Field(None, description="The folder, for every format but tables.")
     system: str | None = Field(
-        None, pattern="^[^:]+$", description="omop: of condition_source_value. meds: of codes that name none."
+        None,
+        pattern="^[^:]+$",
+        description='omop: of condition_source_value, or "standard". meds: of bare codes.',
     )
     simulated: bool | None = Field(None, description="No real patients. Default: only synthea and desynpuf.")
+    shifted_dates: bool = Field(False, description="Dates are shifted for each patient. Always so in mimic.")
     patients: PatientsSection | None = None
     events: list[EventsSection] = []
 
@@ -198,4 +201,4 @@ class Study(Section):
 
     @property
     def shifted_dates(self) -> bool:
-        return self.source.format == "mimic"
+        return self.source.shifted_dates or self.source.format == "mimic"

@@ -31,9 +31,9 @@ def read_study(path: str | Path, overrides: Mapping[str, object] | None = None) 
         near = [found.name for found in path.parent.glob("*.toml")]
         raise BadInput(f"There is no study file {path}. {suggest(path.name, near) if near else ''}".strip())
     try:
-        content = tomllib.loads(decode(path.read_bytes(), path)[0])
+        content = tomllib.loads(re.sub(r"\r\n?", "\n", decode(path.read_bytes(), path)[0]))
     except tomllib.TOMLDecodeError as error:
-        hint = " Write paths with / or in 'single quotes'." if re.search(r"\\|hex", str(error)) else ""
+        hint = " Write paths with / or in 'single quotes'." if re.search("Unescaped|hex", str(error)) else ""
         raise BadInput(f"{path.name} is not valid TOML: {error}.{hint}") from error
     for key, value in (overrides or {}).items():
         if key not in Design.model_fields:

@@ -130,9 +130,10 @@ def open_table(
     label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
     with reading(label):
         header = list(database.types(f"FROM {parquet(stored)}"))
+    absent = [column for column in optional if "*" not in column and not _matching(header, [column])]
     cells = ", ".join(
         [*map(name, _matching(header, [*columns, *optional]))]
-        + [f"NULL::VARCHAR AS {name(column)}" for column in optional if not _matching(header, [column])]
+        + [f"NULL::VARCHAR AS {name(column)}" for column in absent]
     )
     return Table(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
 
@@ -145,7 +146,7 @@ def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str
         if [statement.type.name for statement in statements] != ["SELECT"]:
             raise BadInput(f"{label} must be one SELECT statement.")
         with chdir(folder):
-            database.connection.sql(sql).create_view("query")
+            database.run(f"CREATE OR REPLACE VIEW query AS {sql}")
             chosen = _choose(list(database.types("FROM query")), columns, (), label)
             stored = database.stage(f"SELECT {', '.join(map(name, chosen))} FROM query")
     return Table(label, "", {}).derive(database, f"FROM {parquet([stored])}")

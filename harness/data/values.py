@@ -15,7 +15,7 @@ SPACE = " \t\u00a0"
 
 def cleaned(column: str) -> str:
     """SQL for a cell as trimmed text, or NULL where it says that nothing is known."""
-    trimmed = f"trim({column}::VARCHAR, {text(SPACE)})"
+    trimmed = f"trim({column}::VARCHAR, {text(SPACE)} || chr(0))"
     return f"CASE WHEN lower({trimmed}) NOT IN ({', '.join(map(text, MISSING))}) THEN {trimmed} END"
 
 
@@ -77,10 +77,13 @@ def amounts(database: Database, table: Table, column: str) -> str:
         with_point = rf"regexp_replace({cell}, '^ *([0-9]+),([0-9][0-9]?) *$', '\1.\2')"
         number = f"coalesce({number}, TRY_CAST({with_point} AS FLOAT))"
     written = database.table(f"SELECT DISTINCT {name(column)} FROM {table.sql}")
+    # Beside decimal commas, a point marks thousands.
+    commas = f"(SELECT bool_or(contains({cell}::VARCHAR, ',')) FROM {written} source)"
     for (value,) in database.rows(
         f"""SELECT {cell}::VARCHAR FROM {written} source
         WHERE {cleaned(cell)} IS NOT NULL AND NOT coalesce({number} BETWEEN 0 AND 1e30, false)
+            OR regexp_matches({cell}::VARCHAR, '[.][0-9]{{3}}$') AND {commas}
         ORDER BY 1 LIMIT 1"""
     ):
-        raise bad_cell(database, table, column, value, "is not an amount. Write a plain number, 0 or more")
+        raise bad_cell(database, table, column, value, "is not an amount. Write a number such as 1200 or 7.5")
     return f"coalesce(nullif({number}, 'NaN'), 1)"

@@ -15,7 +15,7 @@ from ..settings import Design, Outcome, Study
 from . import case_control, given, landmark, next_disease
 from .rules import TOO_FEW_EVENTS, Rules, Sample, read_rules
 
-SHIFTED = "MIMIC's dates are shifted for each patient"
+SHIFTED = "the source's dates are shifted for each patient"
 
 
 def build_cohort(study: Study, seed: int = 0) -> Cohort:

@@ -50,7 +50,7 @@ def select(rules: Rules, folder: Path) -> Sample:
     table = open_table(
         database, find_files(folder, design.path or ""), ["patient", "cutoff", "label"], ["set", f"{TARGET}*"]
     )
-    targets = [column for column in table.find(f"{TARGET}?*") if column != f"{TARGET}*"]
+    targets = table.find(f"{TARGET}*")
     with reading(table.label):
         rows = _rows(database, table, patients.table, targets)
     who, days, sets, *cells = database.arrays(f"SELECT * EXCLUDE (id) FROM {rows} WHERE patient IS NOT NULL")

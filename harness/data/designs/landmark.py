@@ -1,11 +1,14 @@
 """Everybody at risk on one day, or at their first visit, followed over a horizon."""
 
+import logging
 from datetime import date
 
 import numpy as np
 
 from ..dates import FUTURE, day_of
 from .rules import ALREADY_ILL, Rules, Sample, Selection
+
+log = logging.getLogger(__name__)
 
 
 def select(rules: Rules) -> Sample:
@@ -31,4 +34,5 @@ def select(rules: Rules) -> Sample:
             "For some or all patients the horizon ends after the source does, so of those only the cases and "
             "the dead remain. Choose an earlier date or a shorter horizon."
         )
+        log.warning("%s", notes[0])
     return Sample(selection, case[:, None], notes=notes)

@@ -1,11 +1,15 @@
 """The OMOP Common Data Model, version 5: only what it requires is required here."""
 
+import logging
+
 from ..database import reading, text
 from ..events import EventTable
 from ..settings import EventsSection, PatientsSection
 from ..tables import Table, parquet
 from ..values import identifier
 from .folder import Folder, Mapped
+
+log = logging.getLogger(__name__)
 
 DOMAINS = {  # table: the prefix of its columns, and its date
     "condition_occurrence": ("condition", "condition_start_date"),
@@ -30,7 +34,26 @@ def open_source(folder: Folder) -> Mapped:
         concepts = f"""SELECT TRY_CAST(concept_id AS BIGINT) AS id, lower(min(vocabulary_id)) AS vocabulary,
             min(concept_code::VARCHAR) AS code FROM {table.sql} WHERE id <> 0 GROUP BY id"""
     present = [name for name in DOMAINS if name == "condition_occurrence" or folder.files(name)]
-    return Mapped(*_patients(folder), [_events(folder, name, concepts) for name in present])
+    events = [_events(folder, name, concepts) for name in present]
+    return Mapped(*_patients(folder), events, _coding_notes(folder, events[0].table))
+
+
+def _coding_notes(folder: Folder, conditions: Table) -> list[str]:
+    """A list of codes in one system misses the conditions that are in another."""
+    codes = folder.database.rows(f"SELECT DISTINCT code FROM {conditions.sql}")
+    systems = {code.partition(":")[0] for (code,) in codes if code}
+    notes = []
+    if len(systems) > 1 and not systems <= {"icd9", "icd10"}:
+        notes.append(
+            f"Conditions are coded in {', '.join(sorted(systems))}. The outcome should cover each system."
+        )
+    if systems & {"omop", "source"} and not (folder.source.system or folder.files("concept")):
+        notes.append(
+            'There is no concept table. To use the ICD codes of condition_source_value, set system = "icd9".'
+        )
+    for note in notes:
+        log.warning("%s", note)
+    return notes
 
 
 def _patients(folder: Folder) -> tuple[Table, PatientsSection]:
@@ -68,7 +91,8 @@ def _events(folder: Folder, name: str, concepts: str) -> EventTable:
     )
     table = folder.table(name, ["person_id", date, standard], [recorded, value, "days_supply"])
     known = f"SELECT id, {SYSTEMS[domain]} AS system, code FROM ({concepts})"
-    declared = folder.source.system if domain == "condition" else None
+    only_standard = folder.source.system == "standard"
+    declared = folder.source.system if domain == "condition" and not only_standard else None
     as_written = f"nullif(trim({value}::VARCHAR), '')"
     sql = f"""WITH known AS MATERIALIZED ({known})
         SELECT person_id, {date}, CASE WHEN TRY_CAST(days_supply AS FLOAT) > 0 THEN days_supply::FLOAT END AS amount,
@@ -80,7 +104,7 @@ def _events(folder: Folder, name: str, concepts: str) -> EventTable:
                 '{"source" if domain == "condition" else domain}:' || {as_written}) AS code
         FROM {table.sql}
         LEFT JOIN known standard ON standard.id = TRY_CAST({standard} AS BIGINT)
-        LEFT JOIN known recorded ON recorded.id = TRY_CAST({recorded} AS BIGINT)"""
+        LEFT JOIN known recorded ON recorded.id = TRY_CAST({"NULL" if only_standard else recorded} AS BIGINT)"""
     with reading(table.label):
         table = table.derive(folder.database, f"FROM {parquet([folder.database.stage(sql)])}")
     columns = EventsSection(patient="person_id", date=date, code=["code"], system="mixed", amount="amount")

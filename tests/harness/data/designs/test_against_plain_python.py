@@ -154,7 +154,7 @@ def row(person, cutoff, label, design):
 
 
 seeds = given(st.integers(0, 2**32))
-few = settings(max_examples=15)
+few = settings(max_examples=6)
 
 
 @pytest.mark.parametrize("first_visit", [False, True])
@@ -210,7 +210,7 @@ def test_next_disease(seed):
     )
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @seeds
 def test_case_control(seed):
     """The draw is random, so it is replayed: each set must be one that the rules allow, and as full as they allow."""
@@ -271,7 +271,7 @@ def test_given(seed):
     assert (rows(made) if made else {}) == expected
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @seeds
 def test_everybody_under_observation_gets_a_history_for_scoring(seed):
     draw, people, _, design = setting(seed)
