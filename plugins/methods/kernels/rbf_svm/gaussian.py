@@ -15,35 +15,38 @@ Floats = NDArray[np.float32]
 Rows = tuple[NDArray[np.int64], NDArray[np.uint32], Floats, Floats]  # indptr, columns, values, offsets
 Tile = tuple[Floats, Floats]  # features x centres, offsets
 
-TILE = 256  # centres at a time: at rank 200 they stay in the second-level cache
+BATCH = 1024  # patients at a time, so that their non-zeros reuse the same memory
+TILE = 512  # centres at a time: at rank 200 they stay in the second-level cache
 LANES = 32  # a tile is padded to a multiple of this, which the vector loops then cover whole
 SERIES = tuple(np.float32(log(2) ** power / factorial(power)) for power in range(7))  # of 2^x near zero
 
 
 def kernel(x: Floats, centres: Floats, gamma: float) -> Floats:
     """Rows of `x` x rows of `centres`."""
-    out, rows = np.empty((len(x), len(centres)), np.float32), _rows(x, gamma)
-    for start, tile in _tiles(centres, gamma):
-        _store(rows, tile, out, start)
+    out = np.empty((len(x), len(centres)), np.float32)
+    for part, rows, start, tile in _blocks(x, centres, gamma):
+        _store(rows, tile, out[part], start)
     return out
 
 
 def expand(x: Floats, centres: Floats, gamma: float, weights: Floats) -> NDArray[np.float64]:
     """`kernel(x, centres, gamma) @ weights.T`, without storing the kernel."""
-    out, rows = np.zeros((len(x), len(weights))), _rows(x, gamma)
-    for start, tile in _tiles(centres, gamma):
-        _accumulate(rows, tile, _padded(weights[:, start : start + TILE]), out)
+    out, padded = np.zeros((len(x), len(weights))), _padded(weights)
+    for part, rows, start, tile in _blocks(x, centres, gamma):
+        _accumulate(rows, tile, padded, start, out[part])
     return out
 
 
-def _rows(x: Floats, gamma: float) -> Rows:
-    return _compress(np.require(x, np.float32, "CW"), np.float32(gamma / log(2)))
-
-
-def _tiles(centres: Floats, gamma: float) -> Iterator[tuple[int, Tile]]:
-    for start in range(0, len(centres), TILE):
-        tile = _padded(centres[start : start + TILE].T)
-        yield start, (tile, np.square(tile).sum(axis=0) * np.float32(-gamma / log(2)))
+def _blocks(x: Floats, centres: Floats, gamma: float) -> Iterator[tuple[slice, Rows, int, Tile]]:
+    """Each batch of `x` with each tile of `centres`, and where they lie."""
+    scale = np.float32(gamma / log(2))
+    padded = {start: _padded(centres[start : start + TILE].T) for start in range(0, len(centres), TILE)}
+    tiles = {start: (tile, -scale * np.square(tile).sum(axis=0)) for start, tile in padded.items()}
+    for first in range(0, len(x), BATCH):
+        part = slice(first, first + BATCH)
+        rows = _compress(np.require(x[part], np.float32, "CW"), scale)
+        for start, tile in tiles.items():
+            yield part, rows, start, tile
 
 
 def _padded(matrix: Floats) -> Floats:
@@ -59,7 +62,7 @@ def _padded(matrix: Floats) -> Floats:
 def _compress(x: Floats, scale: np.float32) -> Rows:
     """The non-zeros times 2 scale, each row padded with zeros to a multiple of four, and -scale |x|^2."""
     indptr, offsets = np.zeros(len(x) + 1, np.int64), np.zeros(len(x), np.float32)
-    columns, values = np.zeros(x.size + 4 * len(x), np.uint32), np.zeros(x.size + 4 * len(x), np.float32)
+    columns, values = np.empty(x.size + 4 * len(x), np.uint32), np.empty(x.size + 4 * len(x), np.float32)
     twice = scale + scale
     for i in range(len(x)):
         end, length = np.uint64(indptr[i]), np.float32(0)
@@ -67,6 +70,8 @@ def _compress(x: Floats, scale: np.float32) -> Rows:
             value = x[i, k]
             columns[end], values[end] = k, twice * value
             end += np.uint64(value != 0)
+        for entry in range(end, end + np.uint64(3)):
+            columns[entry], values[entry] = 0, 0
         for entry in range(np.uint64(indptr[i]), end):
             length += values[entry] * x[i, columns[entry]]
         indptr[i + 1], offsets[i] = (np.int64(end) + 3) // 4 * 4, -length / 2
@@ -84,14 +89,14 @@ def _store(rows: Rows, tile: Tile, out: Floats, start: int) -> None:
 
 
 @njit(cache=True, fastmath=True)
-def _accumulate(rows: Rows, tile: Tile, weights: Floats, out: NDArray[np.float64]) -> None:
+def _accumulate(rows: Rows, tile: Tile, weights: Floats, start: int, out: NDArray[np.float64]) -> None:
     row = np.empty(len(tile[1]), np.float32)
     for i in range(len(out)):
         _row(rows, i, tile, row)
         for target in range(len(weights)):
             total = np.float32(0)
             for j in range(len(row)):
-                total += weights[target, j] * row[j]
+                total += weights[target, np.uint64(start + j)] * row[j]
             out[i, target] += total
 
 
