@@ -3,7 +3,7 @@
 An itemset is a pattern of one element in sequences of one visit, so one miner serves both.
 """
 
-from .bits import ONE, Words, kernel, lowest_bit
+from .bits import ONE, Words, kernel, lowest_bit, u
 from .matching import match, match_blocks, total_weight
 from .mining import Shape, mine
 from .pattern import Patterns
@@ -23,4 +23,5 @@ __all__ = [
     "min_count",
     "mine",
     "total_weight",
+    "u",
 ]

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Words = NDArray[np.uint64]
-u = np.uint64  # an unsigned index spares numba the test for a negative one
+u = uint64  # an unsigned index spares numba the test for a negative one
 ONE = np.uint64(1)
 ALL = ~np.uint64(0)
 

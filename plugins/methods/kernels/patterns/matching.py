@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from harness import Sequences
@@ -86,7 +87,7 @@ def _match(maps: Bitmaps, steps: Ints, block: _Block, ends: Words, first: Ints, 
             entry_of[maps.item[entry], patient], last[maps.item[entry], patient] = entry, maps.last[entry]
     ready = 0
     for row in range(len(steps)):
-        shared = np.int64(0)
+        shared = int64(0)
         while shared < ready and steps[row, shared] == steps[row - 1, shared]:
             shared += 1
         size = steps.shape[1]
@@ -96,11 +97,15 @@ def _match(maps: Bitmaps, steps: Ints, block: _Block, ends: Words, first: Ints, 
         for depth in range(ready, size):
             item = steps[row, depth] & CODE_MASK
             joins = depth > 0 and steps[row, depth] >> CODE_BITS == steps[row, depth - 1] >> CODE_BITS
-            for part in range(found.shape[1]):
-                held, begun = last[item, 64 * part :], first[depth, 64 * part :]
-                found[row, part] = ~greater_bits(begun, held) if joins else greater_bits(held, begun)
-            if depth == size - 1 and not joins:
-                break  # an item that opens the last element needs only to come later
+            held, begun = last[item], first[depth]
+            if joins:
+                for part in range(found.shape[1]):
+                    found[row, part] = ~greater_bits(begun[64 * part :], held[64 * part :])
+            else:
+                for part in range(found.shape[1]):
+                    found[row, part] = greater_bits(held[64 * part :], begun[64 * part :])
+                if depth == size - 1:
+                    break  # an item that opens the last element needs only to come later
             holders = 0
             for part in range(found.shape[1]):
                 word = found[row, part]

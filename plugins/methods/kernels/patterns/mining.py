@@ -2,12 +2,13 @@
 
 A pattern grows by an item that opens a later element or joins the last. One pass over the bitmaps of the
 patients who have it counts every extension at once, and a second hands those patients on to the frequent ones.
+Where nobody has two visits, the counts come from intersecting bitsets of patients instead.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 from numpy.typing import NDArray
 
 from harness import Sequences
@@ -65,15 +66,13 @@ def mine(
     code_of = np.argsort(visits, kind="stable")[np.count_nonzero(visits < least.min()) :].astype(np.int32)
     item_of = np.full(len(visits), -1, np.int32)
     item_of[code_of] = np.arange(len(code_of))
-    as_sets, nobody = are_sets(sequences), slice(0)
-    if as_sets:
-        shape = Shape(shape.items, 1, shape.width)
-    maps = bitmaps(sequences[nobody] if as_sets else sequences, item_of)
-    packed = columns(
-        *((sequences, item_of, labels) if as_sets else (sequences[nobody], item_of, labels[nobody])),
-        classes,
-        shape.items,
-    )
+    # The patients go in one of two layouts, and the other stays empty.
+    if are_sets(sequences):
+        shape, maps = shape._replace(elements=1), bitmaps(sequences[:0], item_of)
+        packed = columns(sequences, item_of, labels, classes, shape.items)
+    else:
+        maps = bitmaps(sequences, item_of)
+        packed = columns(sequences[:0], item_of, labels[:0], classes, shape.items)
 
     depth, extensions, room = shape.items, 2 * len(code_of), max(2 * maps.start[-1], len(sequences))
     stack = _Stack(
@@ -113,7 +112,7 @@ def _search(
 ) -> int:
     step, width, frequent, size, pending, bound, patient, entry, ends, first = stack
     items, classes, as_sets = len(code_of), len(least), packed.bits.shape[1] > 0
-    found = grown = depth = begin = np.int64(0)  # a literal would compile what it is passed to twice
+    found = grown = depth = begin = int64(0)  # a literal would compile what it is passed to twice
     end, extension, item = len(labels), -1, items
     while True:
         # The pattern step[:depth] is had by patient[depth, begin:end]. Its extensions go in row depth + 1.

@@ -30,10 +30,10 @@ class Patterns:
 
     @property
     def items(self) -> NDArray[np.int8]:
-        return sum((column >= 0).view(np.int8) for column in self.steps.T)  # type: ignore[return-value]
+        return (self.steps >= 0) @ np.ones(self.steps.shape[1], np.int8)
 
     @property
-    def patients(self) -> NDArray[np.int64]:
+    def patients(self) -> NDArray[np.integer]:
         return self.counts @ np.ones(self.counts.shape[1], np.int64)
 
     def order_by(self, *keys: NDArray[Any]) -> NDArray[np.intp]:

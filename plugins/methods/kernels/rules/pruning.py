@@ -40,7 +40,7 @@ class Rules:
         return self.correct / self.patterns.patients
 
     @property
-    def table(self) -> tuple[NDArray[np.int32], Ints, Ints, int]:
+    def table(self) -> tuple[NDArray[np.integer], NDArray[np.integer], Ints, int]:
         """Each rule's 2 x 2 table, as `chi_square` takes it."""
         return self.correct, self.patterns.patients, self.sizes[self.label], int(self.sizes.sum())
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from harness import Sequences
 
-from ..patterns import ONE, Patterns, Words, kernel, lowest_bit, match
+from ..patterns import ONE, Patterns, Words, kernel, lowest_bit, match, u
 
 INDEXED = 4096  # patients of the class
-STRIDE = 32  # words of the index that are passed over at a time
+STRIDE = 64  # words of the index that are intersected at a time
 
 
 def unsubsumed(
@@ -29,7 +29,15 @@ def unsubsumed(
     order = patterns.order_by(patterns.patients - members, -members)  # each after any that subsumes it
     index = np.zeros((len(indexed) + 1, (len(patterns) // (64 * STRIDE) + 1) * STRIDE), np.uint64)
     kept = np.empty(len(patterns), np.int64)
-    count = _sift(inside, outside, order, index, np.empty(len(indexed) + 4, np.uint32), kept)
+    count = _sift(
+        inside,
+        outside,
+        order,
+        index,
+        np.empty(len(indexed) + 4, np.uint32),
+        np.empty(STRIDE, np.uint64),
+        kept,
+    )
     return np.bincount(kept[:count], minlength=len(patterns)) > 0
 
 
@@ -40,6 +48,7 @@ def _sift(
     order: NDArray[np.intp],
     index: Words,
     patients: NDArray[np.uint32],
+    wider: Words,
     kept: NDArray[np.int64],
 ) -> int:
     """Bit k of `index[patient]` says that `kept[k]` has that patient. The last row has every kept pattern."""
@@ -54,25 +63,28 @@ def _sift(
                 word &= word - ONE
         for spare in range(size, size + 4):
             patients[spare] = anybody
-        a, b, c, d = index[patients[0]], index[patients[1]], index[patients[2]], index[patients[3]]
 
-        subsumed, begin = False, 0
+        subsumed, begin = False, u(0)
         while 64 * begin < count and not subsumed:
-            some, parts = np.uint64(0), range(np.uint64(begin), np.uint64(begin + STRIDE))
-            for part in parts:
-                some |= a[part] & b[part] & c[part] & d[part]
-            begin += STRIDE
-            if not some:
-                continue
-            for part in parts:
-                word, rest = a[part] & b[part] & c[part] & d[part], 4
-                while word and rest < min(size, 16):
-                    word &= index[patients[rest], part]
-                    rest += 1
-                while word and not subsumed:
-                    other = kept[64 * np.int64(part) + lowest_bit(word)]
-                    subsumed = _within(outside, other, pattern) and _within(inside, pattern, other)
-                    word &= word - ONE
+            for part in range(len(wider)):
+                wider[part] = index[anybody, begin + u(part)]
+            for at in range(0, size, 4):
+                a, b, c, d = patients[at], patients[at + 1], patients[at + 2], patients[at + 3]
+                some = u(0)
+                for part in range(len(wider)):
+                    column = begin + u(part)
+                    wider[part] &= index[a, column] & index[b, column] & index[c, column] & index[d, column]
+                    some |= wider[part]
+                if not some:
+                    break
+            else:
+                for part in range(len(wider)):
+                    word = wider[part]
+                    while word and not subsumed:
+                        other = kept[64 * (np.int64(begin) + part) + lowest_bit(word)]
+                        subsumed = _within(outside, other, pattern) and _within(inside, pattern, other)
+                        word &= word - ONE
+            begin += u(len(wider))
 
         if not subsumed:
             for patient in patients[: size + 1]:
