@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .cast import Cast
 from .curves import LEFT
@@ -10,7 +11,7 @@ from .svg import RIGHT, WIDTH, Plot, Point, Scale, decimal, shortened, width_of
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 HEIGHT, LINE, QUICKEST = 370, 13, 1e-4
-DISTANCES = (7, 16, 28, 42, 58, 76)
+DISTANCES = (11, 19, 29, 42, 58, 76)
 ANGLES = (0, 180, 90, 270, 30, 330, 150, 210, 60, 300, 120, 240)
 
 
@@ -27,16 +28,20 @@ def quality_against_time(cast: Cast) -> Plot | None:
     y = Scale.over([min(scores), min(max(scores) + 0.02, 1)], plot.height + HEIGHT, plot.height + 6, decimal)
     plot.axes(x, y, "Time to fit and predict, for one fold (log scale)", cast.metric)
     points = [(x(power), y(score)) for power, score in zip(powers, scores, strict=True)]
-    plot.line(_frontier(points), "frontier")
+    frontier = list(_frontier(points))
+    plot.line(frontier, "frontier")
 
     taken = [(across - 5, up - 5, across + 5, up + 5) for across, up in points]
+    taken += [(x0 - 1, y1 - 1, x1 + 1, y0 + 1) for (x0, y0), (x1, y1) in pairwise(frontier)]
     for member, point in zip(members, points, strict=True):
         name = shortened(member.name)
         box, leader = _place(point, width_of(name), taken, (LEFT + 2, y.end - LINE, WIDTH, y.start))
         taken.append(box)
-        if math.dist(point, leader) > DISTANCES[0] + 1:
-            plot.line([point, leader], "leader")
-        plot.text(((box[0] + box[2]) / 2, box[3] - 3), name, "name middle")
+        plot.line([point, leader], "leader")
+        along = round(
+            (leader[0] - box[0]) / (box[2] - box[0]) * 2
+        )  # the text is anchored where the line meets it
+        plot.text((leader[0] + 2 * (1 - along), box[3] - 3), name, ("name", "name middle", "name end")[along])
     for member, point in zip(members, points, strict=True):
         plot.dot(point, member.style, member.name)
     return plot

@@ -50,7 +50,7 @@ def table_one(dataset: Json) -> Table:
     rows = [
         [
             *(row[key] for key in ("characteristic", "cases", "controls")),
-            "" if row["standardised_difference"] is None else number(row["standardised_difference"], "+.2f"),
+            "" if row["standardised_difference"] is None else number(row["standardised_difference"], "+z.2f"),
         ]
         for row in dataset["table_one"]
     ]
