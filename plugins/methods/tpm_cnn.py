@@ -25,7 +25,7 @@ def build(
     """Convolutional network on a grid of codes by weeks (TPM-CNN)."""
     return kernels.cnn.GridModel(
         seed,
-        WeeklyGrid(weeks, max_codes=max_codes),
+        WeeklyGrid(weeks, full_count=1, max_codes=max_codes),  # on fainter cells the ReLUs often die
         kernels.cnn.Layers(weeks, filters, second_filters, units),
         kernels.cnn.Training(epochs, patience, batch_size, learning_rate, dropout),
     )

@@ -13,6 +13,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from builders import ROOT, histories, labelled
 from harness import BadInput
 from harness_plugins.methods import deep_koa, tpm_cnn
+from harness_plugins.methods.kernels.cnn.layers import initial_weights
 
 both = pytest.mark.parametrize("method", [tpm_cnn, deep_koa], ids=["tpm-cnn", "deep-koa"])
 
@@ -39,6 +40,18 @@ def fitted(method, seed=0, **params):
 def test_it_tells_a_late_code_from_the_same_code_early(method):
     data, model = timing(400), method.build(0, epochs=8)
     model.fit(data[:256], data[256:300])
+    assert roc_auc_score(data[300:].labels, model.predict(data[300:].histories)) > 0.95
+
+
+def test_a_network_whose_relus_are_dead_starts_again(monkeypatch):
+    biases = iter([-100, 0])
+
+    def dead_at_first(*sizes):
+        return initial_weights(*sizes) | {"second_bias": np.full(2, next(biases), np.float32)}
+
+    monkeypatch.setattr("harness_plugins.methods.kernels.cnn.model.initial_weights", dead_at_first)
+    data, model = timing(400), tpm_cnn.build(0, epochs=5)
+    assert "started again" in model.fit(data[:256], data[256:300]).notes[0]
     assert roc_auc_score(data[300:].labels, model.predict(data[300:].histories)) > 0.95
 
 

@@ -1,4 +1,4 @@
-"""Keras, loaded quietly, and the two things that `keras.ops` leaves to its backend: compiling, and gradients."""
+"""Keras, loaded quietly, and what `keras.ops` leaves to its backend: compiling, variables and gradients."""
 
 import os
 from collections.abc import Callable

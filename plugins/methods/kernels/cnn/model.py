@@ -59,21 +59,15 @@ class GridModel:
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.grid.fit(categories(train.histories))
         self.demographics.fit(train.histories)
-        rng = np.random.default_rng(self.seed)
-        self.weights = initial_weights(self.layers, len(self.grid.vocabulary), len(train.targets), rng)
-        cases = train.cases.sum(axis=0)
-        self.weights["output_bias"][:] = np.log((cases + 0.5) / (train.at_risk.sum(axis=0) - cases + 0.5))
-        training_loss, tuning_loss = self._train(train, tuning, rng)
+        losses, restarted = self._train(train, tuning)
         self.weights = pruned(self.weights, self.training.prune)
-        table = {
-            "epoch": list(range(1, len(training_loss) + 1)),
-            "training_loss": training_loss,
-            "tuning_loss": tuning_loss,
-        }
-        return FitReport(self._notes(train.histories), {"loss by epoch": table})
+        training_loss, tuning_loss = map(list, zip(*losses, strict=True))
+        epochs = list(range(1, len(losses) + 1))
+        table = {"epoch": epochs, "training_loss": training_loss, "tuning_loss": tuning_loss}
+        return FitReport(self._notes(train.histories, restarted), {"loss by epoch": table})
 
     def predict(self, histories: Histories) -> NDArray[np.float32]:
-        return self._network().logits(self._inputs(histories))
+        return self._network(self.weights).logits(self._inputs(histories))
 
     def state(self) -> State:
         return {"grid": self.grid.state(), "demographics": self.demographics.state(), "weights": self.weights}
@@ -83,42 +77,55 @@ class GridModel:
         self.demographics.restore(state["demographics"])
         self.weights = state["weights"]
 
-    def _network(self) -> "Network":
+    def _network(self, weights: Weights) -> "Network":
         from .network import Network  # Keras takes seconds to load
 
-        return Network(self.layers, self.weights)
+        return Network(self.layers, weights)
 
     def _inputs(self, histories: Histories) -> Inputs:
         grids = self.grid.transform(categories(histories))
         return Inputs.of(grids, self.grid.weeks, self.demographics.transform(histories))
 
-    def _train(
-        self, train: Labelled, tuning: Labelled, rng: np.random.Generator
-    ) -> tuple[list[float], list[float]]:
-        """Leaves the best epoch's weights, and returns each epoch's losses."""
-        network, plan, size = self._network(), self.training, self.training.batch_size
-        inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
-        training_loss: list[float] = []
-        tuning_loss: list[float] = []
-        best_epoch = 0
-        for epoch in range(plan.epochs):
-            total = 0.0
-            for patients in np.split(rng.permutation(len(train)), range(size, len(train), size)):
-                kept = rng.random((size, self.layers.units)) >= plan.dropout
-                keep = (kept / (1 - plan.dropout)).astype(np.float32)
-                loss, gradients = network.gradients(inputs, patients, train.labels, train.at_risk, keep)
-                network.descend(gradients, plan.learning_rate)
-                total += loss * train.at_risk[patients].sum()
-            training_loss.append(float(total / max(train.at_risk.sum(), 1)))
-            tuning_loss.append(cross_entropy(network.logits(tuning_inputs), tuning))
-            if tuning_loss[epoch] <= tuning_loss[best_epoch] or not tuning.at_risk.any():
-                self.weights, best_epoch = network.arrays(network.weights), epoch
-            elif epoch - best_epoch >= plan.patience:
-                break
-        return training_loss, tuning_loss
+    def _start(self, train: Labelled, rng: np.random.Generator) -> "Network":
+        weights = initial_weights(self.layers, len(self.grid.vocabulary), len(train.targets), rng)
+        cases = train.cases.sum(axis=0)
+        weights["output_bias"][:] = np.log((cases + 0.5) / (train.at_risk.sum(axis=0) - cases + 0.5))
+        return self._network(weights)
 
-    def _notes(self, histories: Histories) -> list[str]:
-        notes = []
+    def _train(self, train: Labelled, tuning: Labelled) -> tuple[list[tuple[float, float]], bool]:
+        """Leaves the best epoch's weights. Returns each epoch's two losses, and whether it started again."""
+        rng = np.random.default_rng(self.seed)
+        inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
+        network, restarted = self._start(train, rng), False
+        losses, lowest, waited = [], np.inf, 0
+        while len(losses) < self.training.epochs and waited < self.training.patience:
+            training_loss, alive = self._epoch(network, inputs, train, rng)
+            tuning_loss = cross_entropy(network.logits(tuning_inputs), tuning)
+            losses.append((training_loss, tuning_loss))
+            waited += 1
+            if tuning_loss < lowest or len(losses) == 1 or not tuning.at_risk.any():
+                self.weights, lowest, waited = network.arrays(network.weights), tuning_loss, 0
+            if not alive and len(self.grid.vocabulary):
+                network, restarted, waited = self._start(train, rng), True, 0
+        return losses, restarted
+
+    def _epoch(
+        self, network: "Network", inputs: Inputs, train: Labelled, rng: np.random.Generator
+    ) -> tuple[float, bool]:
+        """Its mean loss, and whether any gradient reached the convolutions: dead ReLUs never recover."""
+        plan, size = self.training, self.training.batch_size
+        total, alive = 0.0, False
+        for patients in np.split(rng.permutation(len(train)), range(size, len(train), size)):
+            kept = rng.random((size, self.layers.units)) >= plan.dropout
+            keep = (kept / (1 - plan.dropout)).astype(np.float32)
+            loss, gradients = network.gradients(inputs, patients, train.labels, train.at_risk, keep)
+            network.descend(gradients, plan.learning_rate)
+            total += loss * train.at_risk[patients].sum()
+            alive |= bool(np.asarray(gradients["second_bias"]).any())
+        return float(total / max(train.at_risk.sum(), 1)), alive
+
+    def _notes(self, histories: Histories, restarted: bool) -> list[str]:
+        notes = ["its ReLUs died, so training started again from new weights"] if restarted else []
         if (histories.days_before >= 7 * self.grid.weeks).any():
             notes.append(f"sees the last {self.grid.weeks} weeks only")
         if len(self.grid.vocabulary) == self.grid.max_codes:
