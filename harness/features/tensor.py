@@ -151,7 +151,7 @@ class ProgressionTensor:
     def _rows_of(self, names: Sequence[str]) -> sparse.csr_array:
         """Names x rows: one where a code counts on a row. A code may mean several targets."""
         meanings = [(code, row) for row, code in enumerate(self.codes.codes)]
-        for target in np.flatnonzero(self.held):
+        for target in np.flatnonzero(self.held).tolist():
             meanings += [(code, len(self.codes) + target) for code in set(self.target_codes[target])]
         name = Vocabulary(names).find([code for code, _ in meanings])
         row = np.array([row for _, row in meanings], np.int32)[name >= 0]

@@ -24,7 +24,7 @@ LONE_OUTCOME_WEIGHT = (
     10.0  # counted once, a single outcome is too light beside a history to shape the factors
 )
 TRIAL_TOLERANCE = 1e-4  # each start runs this far, and the best goes on
-MOST_DENSE_CELLS = 50_000_000
+MOST_DENSE_TERMS = 100_000_000  # cells x rank, which tensorly holds at once
 LEAST_HISTORY_SHARE = 1e-3  # a component with less of its mass in the history cannot be estimated from it
 
 
@@ -98,10 +98,10 @@ class Ntf:
         return cp.fit(counts, best)[0]
 
     def _least_squares(self, x: sparse.coo_array, mask: NDArray[np.bool_], rank: int) -> tuple[Matrix, ...]:
-        if prod(x.shape) > MOST_DENSE_CELLS:
+        if prod(x.shape) * rank > MOST_DENSE_TERMS:
             raise BadInput(
-                f'loss="least-squares" makes the tensor dense, and this one is over the limit of '
-                f"{MOST_DENSE_CELLS:,} cells. Use --set {self.name}.loss=kl, or fewer patients or codes."
+                f'loss="least-squares" makes the tensor dense, and its cells times its rank are over the '
+                f"limit of {MOST_DENSE_TERMS:,}. Use --set {self.name}.loss=kl, or a lower rank."
             )
         from tensorly.decomposition import non_negative_parafac
 

@@ -35,7 +35,7 @@ class Reconstruction:
         names = [*self.matrix.vocabulary.codes, *(f"outcome: {target}" for target in train.targets)]
         return FitReport(notes, {"factors": top_loadings(names, self.basis)})
 
-    def predict(self, histories: Histories) -> NDArray[np.float64]:
+    def predict(self, histories: Histories) -> Matrix:
         history = self.matrix.transform(histories)
         codes, outcomes = np.split(self.basis, [history.shape[1]])
         scores = self.fold_in(history, codes) @ outcomes.T.astype(np.float64)

@@ -68,7 +68,7 @@ def commonest_start(v: sparse.csr_array, rank: int) -> tuple[Factor, Factor]:
     return np.zeros((v.shape[0], rank), np.float32), h
 
 
-def project(v: sparse.csr_array, h: Factor) -> Factor:
+def project(v: sparse.csr_array, h: NDArray[np.floating]) -> Factor:
     """The non-negative W nearest to V given H. Each row is solved alone, so its batch cannot change it."""
     w = np.zeros((v.shape[0], h.shape[1]), np.float32)
     _hals(v, w, np.array(h, np.float32, order="C"), PROJECTION_SWEEPS, PROJECTION_TOLERANCE)
@@ -131,7 +131,7 @@ def _descend(
         row = zero
         for k in range(rank):
             row += w[i, k] * (product[k] + slope[k])
-        explained += row
+        explained += float(row)
     return explained
 
 

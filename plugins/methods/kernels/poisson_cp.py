@@ -95,7 +95,7 @@ def fold_in(x: Counts, b: Matrix, c: Matrix, tolerance: float = 1e-8, steps: int
     """The rows of A for new patients, with B and C frozen. Each patient is solved alone."""
     a = np.ones((x.patients, b.shape[1]))
     indptr = np.searchsorted(x.index[0], np.arange(x.patients + 1))
-    b, c = (np.require(factor, np.float64, "CW") for factor in (b, c))
+    b, c = (np.require(factor, np.float64, ["C", "W"]) for factor in (b, c))
     totals = np.maximum(exposure(x.mask, b, c), NEGLIGIBLE)
     work = np.empty((b.shape[1] + 1, np.diff(indptr).max(initial=0)))
     _fold_in(indptr, x.index, x.values, a, b, c, totals, work, tolerance, steps)

@@ -188,6 +188,6 @@ def test_a_component_with_no_past_takes_its_training_mean():
 
 
 def test_least_squares_refuses_a_tensor_too_large_to_make_dense(monkeypatch):
-    monkeypatch.setattr(ntf, "MOST_DENSE_CELLS", 1000)
-    with pytest.raises(BadInput, match=r"1,000 cells.*ntf-s\.loss=kl"):
+    monkeypatch.setattr(ntf, "MOST_DENSE_TERMS", 1000)
+    with pytest.raises(BadInput, match=r"limit of 1,000.*ntf-s\.loss=kl"):
         fitted(ntf_s.build(0, loss="least-squares"), planted(100))

@@ -52,7 +52,7 @@ def smo(kernel: Floats, bounds: NDArray[np.float64], tolerance: float) -> tuple[
     bottom = BARRED
     for t in range(n):
         bottom = min(bottom, slope[t] + no_fall[t])
-    return weights, (top + bottom) / 2
+    return weights, float(top + bottom) / 2
 
 
 @njit(inline="always")
@@ -117,7 +117,7 @@ def linear_pass(
             )
             change, weights[i, target] = weight - weights[i, target], weight
             if change == 0:
-                resting[i, target] = min(8 * abs(slope), 8)
+                resting[i, target] = int(min(8 * abs(float(slope)), 8.0))
                 continue
             for k in range(x.shape[1]):
                 planes[target, k] += change * x[i, k]

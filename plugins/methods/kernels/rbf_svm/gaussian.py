@@ -44,7 +44,7 @@ def _blocks(x: Floats, centres: Floats, gamma: float) -> Iterator[tuple[slice, R
     tiles = {start: (tile, -scale * np.square(tile).sum(axis=0)) for start, tile in padded.items()}
     for first in range(0, len(x), BATCH):
         part = slice(first, first + BATCH)
-        rows = _compress(np.require(x[part], np.float32, "CW"), scale)
+        rows = _compress(np.require(x[part], np.float32, ["C", "W"]), scale)
         for start, tile in tiles.items():
             yield part, rows, start, tile
 
