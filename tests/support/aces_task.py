@@ -5,6 +5,8 @@ ACES starts from an event, so every subject has a marker on the landmark date.
 
 import os
 import shutil
+import subprocess
+import sys
 
 import duckdb
 import pytest
@@ -65,13 +67,16 @@ def write(folder, diagnoses):
         pytest.skip("aces-cli is neither on PATH nor in HARNESS_ACES")
     shard = folder / "meds/data/0.parquet"
     shard.parent.mkdir(parents=True)
-    duckdb.sql("SET enable_progress_bar = false")
-    duckdb.sql(
-        f"""COPY (
-            SELECT patient::BIGINT AS subject_id, date::TIMESTAMP AS time, code, NULL::FLOAT AS numeric_value FROM (
-                SELECT patient, date, 'ICD9CM//' || code AS code FROM ({diagnoses})
-                UNION ALL SELECT DISTINCT patient, DATE '{LANDMARK}', 'ATTR//landmark' FROM ({diagnoses}))
-            ORDER BY subject_id, time) TO '{shard}'"""
+    rows = f"""
+        SELECT patient::BIGINT AS subject_id, date::TIMESTAMP AS time, code, NULL::FLOAT AS numeric_value
+        FROM (
+            SELECT patient, date, 'ICD9CM//' || code AS code FROM ({diagnoses})
+            UNION ALL SELECT DISTINCT patient, DATE '{LANDMARK}', 'ATTR//landmark' FROM ({diagnoses}))
+        ORDER BY subject_id, time"""
+    # In another process, because the peak memory of a command that is measured starts from this one's.
+    script = "import duckdb, sys; duckdb.execute(sys.argv[1])"
+    subprocess.run(
+        [sys.executable, "-c", script, f"COPY ({rows}) TO '{shard}'"], check=True, capture_output=True
     )
     (folder / "study.toml").write_text(STUDY)
     (folder / "task.yaml").write_text(TASK)
