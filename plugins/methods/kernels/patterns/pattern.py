@@ -30,7 +30,7 @@ class Patterns:
 
     @property
     def items(self) -> NDArray[np.int8]:
-        return (self.steps >= 0) @ np.ones(self.steps.shape[1], np.int8)
+        return (self.steps >= 0).view(np.int8) @ np.ones(self.steps.shape[1], np.int8)
 
     @property
     def patients(self) -> NDArray[np.integer]:
