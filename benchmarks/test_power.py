@@ -24,7 +24,9 @@ def verdicts(seed, aurocs, metric, **protocol):
     labels = (np.arange(PATIENTS) % 2 == 0)[:, None]
     nobody = Histories.from_events([], [], [], [], [], np.zeros(PATIENTS), np.zeros(PATIENTS))
     everybody = np.ones_like(labels)
-    cohort = Cohort(Labelled(nobody, labels, everybody, ["t"], [[]]), np.arange(PATIENTS).astype(str), simulated=True)
+    cohort = Cohort(
+        Labelled(nobody, labels, everybody, ["t"], [[]]), np.arange(PATIENTS).astype(str), simulated=True
+    )
     splits = make_splits("simulated", cohort, seed=seed, **protocol)
     common = random.normal(size=(PATIENTS, FEATURES))
     entrants = []

@@ -58,7 +58,7 @@ def leaderboard(evaluation: Evaluation, seed: int) -> Json:
         "target_names": list(cohort.labelled.targets),
         "window": vars(cohort.window),
         "digest": evaluation.digest,
-        "notes": list(cohort.notes),
+        "notes": [*cohort.notes, *_partly_simulated(evaluation)],
         "methods": rows,
         "attrition": published_attrition(cohort),
         "table_one": table_one(cohort),
@@ -129,6 +129,12 @@ def _ceiling(evaluation: Evaluation) -> Json | None:
     truth = Predictions.of_scores(data.labels, data.at_risk, risk)
     value = float(np.mean([evaluation.ranking.compute(truth[fold.rows]) for fold in evaluation.folds]))
     return {evaluation.ranking.name: value if math.isfinite(value) else None}
+
+
+def _partly_simulated(evaluation: Evaluation) -> list[str]:
+    if evaluation.cohort.simulated == evaluation.tested.simulated:
+        return []
+    return [f"the {'training' if evaluation.cohort.simulated else 'test'} data is simulated"]
 
 
 def _or(value: float | None, default: float) -> float:

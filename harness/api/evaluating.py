@@ -1,6 +1,7 @@
 """Carries out a plan, and gathers its jobs' outcomes into one evaluation a dataset."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -8,12 +9,15 @@ from typing import Any
 
 from ..analysis.calibration import calibrated
 from ..analysis.evaluation import Entrant, Evaluation, Fold
+from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Labelled
 from ..engine.execution import cache_keys, execute
 from ..engine.jobs import Job, Result
 from ..engine.worker import Failure
 from .options import Options
 from .planning import Plan, Task
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(plan: Plan, options: Options, scratch: Path | None = None) -> list[Evaluation]:
@@ -68,7 +72,7 @@ def _entrant(task: Task, jobs: Sequence[Job], outcomes: Mapping[Job, Result | Fa
         failure = next(
             one for job, one in outcomes.items() if isinstance(one, Failure) and job.shares_row(first)
         )
-        record |= {"status": failure.status, "error": failure.cause}
+        record |= {"status": failure.status, "error": _published(failure, task, first.method.name)}
         return Entrant(first.method.name, [], record, traceback=failure.traceback or failure.cause)
 
     data = task.tested.labelled
@@ -88,3 +92,12 @@ def _entrant(task: Task, jobs: Sequence[Job], outcomes: Mapping[Job, Result | Fa
         "peak_memory_mb": round(max(result.peak_memory_mb for result in results)),
     }
     return Entrant(first.method.name, predictions, record, results[0].tables)
+
+
+def _published(failure: Failure, task: Task, method: str) -> str:
+    """A library's message may quote the data, so for real patients it is shown but not put in shared files."""
+    ours = failure.kind in ("", BadInput.__name__, MethodFailed.__name__)
+    if ours or (task.cohort.simulated and task.tested.simulated):
+        return failure.cause
+    log.warning("%s failed on %s: %s", method, task.name, failure.cause)
+    return f"{failure.kind}; its message is in private/errors.txt"

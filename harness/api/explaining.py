@@ -1,9 +1,7 @@
 """`harness explain`: which codes and periods a method relies on."""
 
 import logging
-import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -110,14 +108,13 @@ def explain(
     metric = plan.registry.metric(ranking_metric(len(data.targets)))
     held_out = _sample(job.split.test, data.cases)
     with run_folder.opened(out) as folder:
-        with guest(f"{chosen.name} failed", MethodFailed), _seeded(seed):
+        with guest(f"{chosen.name} failed", MethodFailed):
             log.info("Fitting %s", chosen.name)
             trained = train_model(
                 chosen, job.choices, seed, data[job.split.train], data[job.split.tuning], metric
             )
             occlusion = Occlusion(trained.scores, data[held_out])
             losses, learnt = _losses(occlusion, task.cohort, top), plain_tables(trained.report)
-        notes = trained.report.notes
         summary = {
             "format": explanation.FORMAT,
             "folder": str(folder),
@@ -130,7 +127,7 @@ def explain(
             "sampled": len(held_out) < len(job.split.test),
             "metric": metric.name,
             "intact": occlusion.intact.estimate().value,
-            "notes": [notes] if isinstance(notes, str) else [str(note) for note in notes],
+            "notes": list(trained.report.notes),
             **losses,
         }
         explanation.write(folder, summary, learnt)
@@ -143,19 +140,6 @@ def _sample(rows: NDArray[np.int64], new_diseases: NDArray[np.bool_]) -> NDArray
     cases, controls = rows[is_case], rows[~is_case]
     cases = cases[: max(MOST_PATIENTS // 2, MOST_PATIENTS - len(controls))]
     return np.concatenate([cases, controls[: MOST_PATIENTS - len(cases)]])
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seeds the global generators, as a worker does, and gives the caller's back."""
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
 
 
 def _losses(occlusion: Occlusion, cohort: Cohort, top: int) -> dict[str, list[Json]]:

@@ -46,7 +46,9 @@ class Metric:
 
 def ranking_metric(targets: int) -> str:
     """The metric that orders the leaderboard, chooses among a grid and is guarded by the gate."""
-    return "auroc" if targets == 1 else "recall@5"
+    if targets == 1:
+        return "auroc"
+    return "recall@5" if targets > 5 else "recall@1"  # a top 5 of five targets would hold them all
 
 
 @hookspec

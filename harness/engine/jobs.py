@@ -2,7 +2,6 @@
 
 import functools
 import pickle
-import random
 import resource
 import sys
 import time
@@ -97,8 +96,6 @@ def warm_up(job: Job, folder: Path) -> None:
 
 def run_job(job: Job, folder: Path) -> Result:
     data, test_data = (joblib.load(folder / digest, mmap_mode="r") for digest in (job.data, job.test_data))
-    random.seed(job.seed)  # so that a method on the global generators does not depend on which worker it gets
-    np.random.seed(job.seed)  # noqa: NPY002
     method = job.method.load()
     metric = worker_registry(()).metric(ranking_metric(len(data.targets)))
     trained = train_model(
@@ -108,12 +105,11 @@ def run_job(job: Job, folder: Path) -> Result:
     start = time.perf_counter()
     scores = trained.scores(histories)
     predict_seconds = time.perf_counter() - start
-    notes = trained.report.notes
     return Result(
         scores,
         trained.calibration,
         [choice is trained.parameters for choice in job.choices].index(True),
-        [notes] if isinstance(notes, str) else [str(note) for note in notes],
+        list(trained.report.notes),
         plain_tables(trained.report),
         trained.seconds,
         predict_seconds,

@@ -2,8 +2,10 @@
 
 import itertools
 import math
+import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +62,19 @@ def build(method: Method, seed: int, parameters: Mapping[str, Any]) -> Model:
         raise BadParameter(str(error) if method.name in str(error) else f"{method.name}: {error}") from error
 
 
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seeds the global generators, for methods that draw from them, and then gives the caller's back."""
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
+
+
 def train_model(
     method: Method,
     choices: Sequence[dict[str, Any]],
@@ -72,9 +87,10 @@ def train_model(
     best, best_value, seconds = None, -math.inf, 0.0
     for parameters in choices:
         start = time.perf_counter()
-        model = build(method, seed, parameters)
         try:
-            report = model.fit(train, tuning)
+            with _seeded(seed):
+                model = build(method, seed, parameters)
+                report = model.fit(train, tuning)
         except BadInput:
             if best is None:
                 raise
@@ -96,4 +112,11 @@ def train_model(
     report = (
         report if isinstance(report, FitReport) else FitReport()
     )  # scikit-learn's habit is to return self
-    return Trained(model, parameters, report, Calibration.fit(scores, tuning, train.prevalence), seconds)
+    notes = [report.notes] if isinstance(report.notes, str) else [str(note) for note in report.notes]
+    return Trained(
+        model,
+        parameters,
+        FitReport(notes, report.tables),
+        Calibration.fit(scores, tuning, train.prevalence),
+        seconds,
+    )

@@ -84,12 +84,17 @@ def answer(dataset: Json) -> str:
     if not rows:
         return "No method finished."
     best, figure = rows[0], rows[0]["metrics"][metric]
-    score = f"{label(metric)} {number(figure['mean'])} (95% interval {interval(figure['ci'])})"
+    score = f"{label(metric)} {number(figure['mean'])}"
+    if figure["ci"]:
+        score += f" (95% interval {interval(figure['ci'])})"
     if len(rows) == 1:
         return f"{best['name']} scored {score}."
     opening = f"{best['name']} scored highest, with {score}"
     if not any(row["versus_reference"] for row in rows):
         return f"{opening}; the reference, {reference}, did not finish."
+    if best["name"] == reference:
+        worse = sum((row["versus_reference"] or {}).get("verdict") == "worse" for row in rows)
+        return f"{opening}; it is the reference, and shown to be better than {worse} of the other {len(rows) - 1}."
     better = [row["name"] for row in rows if (row["versus_reference"] or {}).get("verdict") == "better"]
     if not better:
         return f"{opening}; there is no evidence that any method is better than {reference}."

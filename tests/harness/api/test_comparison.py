@@ -42,6 +42,18 @@ def test_what_is_about_single_patients_is_private():
         assert (folder / name).stat().st_mode & 0o077 == 0
 
 
+def test_on_real_data_an_exceptions_message_stays_private():
+    folder = run_toys("raises", replace(load(0), simulated=False)).folder
+    assert [file.name for file in folder.rglob("*.*") if b"no such thing" in file.read_bytes()] == [
+        "errors.txt"
+    ]
+
+
+def test_with_five_targets_or_fewer_methods_are_ranked_by_their_first_choice():
+    [dataset] = run_toys("constant,means", load(0, targets=3)).summary["datasets"]
+    assert (dataset["ranking_metric"], dataset["methods"][0]["name"]) == ("recall@1", "means")
+
+
 def test_the_order_of_the_input_rows_does_not_matter():
     cohort = load(0)
     runs = [run_toys(dataset=one) for one in (cohort, cohort[np.random.default_rng(0).permutation(200)])]
