@@ -59,15 +59,17 @@ def check_free(folder: Path) -> None:
 
 
 def write(folder: Path, opening: Sequence[str], experiments: Sequence[Experiment], facts: Row) -> None:
+    """`facts` go into the manifest, and must hold the `title` and whether the data is `simulated`."""
+    mark = {"simulated": facts["simulated"]}
     for name in _written(folder) & {path.name for path in folder.iterdir()}:
         (folder / name).unlink()
     files, page = {}, [f"# {facts['title']}", markup.markdown(opening)]
     for experiment in experiments:
         name = experiment.name
         page.append(markup.markdown(list(blocks(experiment))))
-        files[f"{name}.csv"] = markup.csv_text([_rounded(row) for row in experiment.rows]) + "\n"
+        files[f"{name}.csv"] = markup.csv_text([{**mark, **_rounded(row)} for row in experiment.rows]) + "\n"
         if experiment.plot and experiment.rows:
-            files[f"{name}.svg"] = _svg(experiment.rows, experiment.plot)
+            files[f"{name}.svg"] = _svg(experiment.rows, experiment.plot, **mark)
             page.append(f"![{experiment.title}]({name}.svg)")
         page.append(f"Table: [{name}.csv]({name}.csv)")
     files[README] = "\n\n".join(page) + "\n"
@@ -125,7 +127,7 @@ def _cell(row: Row, column: str, digits: int) -> str:
     return f"{value:.{digits}f}" if math.isfinite(value) else ""
 
 
-def _svg(rows: Sequence[Row], plot: Plot) -> str:
+def _svg(rows: Sequence[Row], plot: Plot, simulated: bool) -> str:
     from io import StringIO
 
     import matplotlib
@@ -158,6 +160,7 @@ def _svg(rows: Sequence[Row], plot: Plot) -> str:
         else:
             axes.set_yticks(range(len(rows)), [label[:48] for label in labels])
             axes.set(xlabel=plot.axis, ylim=(len(rows) - 0.5, -0.5))
+        axes.set_title("Simulated data" if simulated else "", loc="right", fontsize=8, color="#555555")
         if plot.log:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")

@@ -22,7 +22,7 @@ Rows = NDArray[np.intp]
 Variants = Mapping[str, tuple[str, Json]]  # a row's name: its method and parameters
 
 FEWEST = 24  # cases, and controls: enough for two samples in ten folds, with no small count to publish
-SMALL_NETWORK = {"filters": 4, "units": 16, "epochs": 2}
+SMALL_NETWORK = {"filters": 4, "units": 16, "epochs": 2, "max_codes": 64}  # one shape, compiled once
 
 
 @dataclass(frozen=True)

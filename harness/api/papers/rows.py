@@ -11,7 +11,7 @@ LABELS = {"auroc": "AUROC", "ppv": "PPV", "npv": "NPV"}
 
 def figures(result: Json, *metrics: str, interval: bool = False) -> Json:
     """Each metric with its SD over folds or its 95 % interval. A method that failed leaves empty cells."""
-    cells = {}
+    cells: Json = {}
     for metric in metrics:
         figure, label = result["metrics"].get(metric, {}), LABELS.get(metric, metric)
         low, high = figure.get("ci") or (None, None)

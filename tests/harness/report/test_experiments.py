@@ -15,7 +15,7 @@ ROWS = [
 
 def written(name="codes"):
     experiment = Experiment(name, "Codes", ["Text."], ROWS, Plot("dots", ["AUROC"], "AUROC"), digits=2)
-    write(Path(), ["First."], [experiment], {"title": "A paper"})
+    write(Path(), ["First."], [experiment], {"title": "A paper", "simulated": True})
     return {path.name: path.read_text() for path in Path().iterdir()}
 
 
@@ -26,11 +26,11 @@ def test_a_figure_shares_its_cell_with_its_spread_and_text_stays_text():
     assert "0.70 ± 0.11" in page and "0.12 (0.10 to 0.20)" in page
     assert "<script>" not in page and "nan" not in page
     assert files["codes.csv"].splitlines()[1:] == [
-        "'=1+1,0.7,0.11,,",
-        "<script>$x_$,0.12346,,0.1,0.2",
-        "failed,,,,",
+        "True,'=1+1,0.7,0.11,,",
+        "True,<script>$x_$,0.12346,,0.1,0.2",
+        "True,failed,,,,",
     ]
-    assert "<script>$x_$" in set(ElementTree.fromstring(files["codes.svg"]).itertext())
+    assert {"<script>$x_$", "Simulated data"} <= set(ElementTree.fromstring(files["codes.svg"]).itertext())
 
 
 def test_the_same_results_give_the_same_files():
