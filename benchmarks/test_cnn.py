@@ -26,7 +26,7 @@ def dense_step(model, weights, grids, static, data):
     from dense_cnn import dense_network, images, in_keras_order, masked_labels
 
     x = [images(grids, model.grid.weeks), static]
-    dense = dense_network(model.layers, x[0].shape[1])
+    dense = dense_network(model.layers, x[0].shape[1], fast=True)
     dense.set_weights(in_keras_order(weights))
     logits = dense.predict_on_batch(x)
 

@@ -35,7 +35,12 @@ class DenseModel:
         ours.demographics.fit(train.histories)
         keras.utils.set_random_seed(ours.seed)
         self.network = reference()["dense_network"](
-            ours.layers, len(ours.grid.vocabulary), len(train.targets), plan.dropout, plan.learning_rate
+            ours.layers,
+            len(ours.grid.vocabulary),
+            len(train.targets),
+            plan.dropout,
+            plan.learning_rate,
+            fast=True,
         )
         self.network.fit(
             self.batches(train, np.random.default_rng(ours.seed).permutation),

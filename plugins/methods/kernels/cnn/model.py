@@ -97,7 +97,8 @@ class GridModel:
         rng = np.random.default_rng(self.seed)
         inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
         network, restarted = self._start(train, rng), False
-        losses, lowest, waited = [], np.inf, 0
+        losses: list[tuple[float, float]] = []
+        lowest, waited = np.inf, 0
         while len(losses) < self.training.epochs and waited < self.training.patience:
             training_loss, alive = self._epoch(network, inputs, train, rng)
             tuning_loss = cross_entropy(network.logits(tuning_inputs), tuning)
