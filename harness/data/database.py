@@ -3,6 +3,7 @@
 import csv
 import glob
 import gzip
+import os
 import re
 import tempfile
 import zlib
@@ -25,6 +26,7 @@ SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "preserve_insertion_order": True,
     "enable_external_file_cache": False,
+    "memory_limit": f"{max(2000, 250 * (os.cpu_count() or 1))}MB",  # DuckDB's own; beyond it, it spills
 }
 
 
@@ -60,7 +62,7 @@ class Database:
 
     def arrays(self, sql: str) -> list[NDArray]:
         """The columns of a result that has no NULL."""
-        return list(self.connection.execute(sql).fetchnumpy().values())  # type: ignore[arg-type]
+        return list(self.connection.execute(sql).fetchnumpy().values())
 
     def types(self, sql: str) -> dict[str, str]:
         return {column: kind for column, kind, *_ in self.rows(f"DESCRIBE {sql}")}

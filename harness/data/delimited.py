@@ -37,7 +37,8 @@ class Layout:
 
 
 def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
-    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[operator]
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, mode, **options)
 
 
 def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:

@@ -14,7 +14,7 @@ from .patients import Patients
 from .scans import BLANK, FAULTS, NO_CODE, ORPHAN, Scan
 from .settings import EventsSection
 from .tables import Table, parquet
-from .values import Distinct, amounts, cleaned, distinct, identifier, refuse_rounded_ids
+from .values import Distinct, amounts, cleaned, distinct, identifier, refuse_rounded_ids, says_something
 
 log = logging.getLogger(__name__)
 
@@ -92,10 +92,11 @@ def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
     elif len(code_columns) == 1:
         return replace(source, columns=columns.model_copy(update={"code": code_columns}))
     cells = ", ".join(f"{name(column)}::VARCHAR" for column in code_columns)
+    filled = f"[cell FOR cell IN [{cells}] IF {says_something('cell')}]"
     kept = [name(columns.patient), day, *([name(columns.amount)] if columns.amount else [])]
     written = database.stage(
         f"""SELECT {", ".join(kept)}, unnest(CASE WHEN len(" codes") > 0 THEN " codes" ELSE [NULL] END) AS " code"
-        FROM (SELECT *, [cell FOR cell IN [{cells}] IF cell <> ''] AS " codes" FROM {table.sql})"""
+        FROM (SELECT *, {filled} AS " codes" FROM {table.sql})"""
     )
     table = table.derive(database, f"FROM {parquet([written])}")
     return replace(source, table=table, columns=columns.model_copy(update={"code": [" code"]}))
@@ -106,9 +107,8 @@ def _codes(database: Database, source: EventTable) -> tuple[Distinct, list[str |
     system = normalise_system(source.columns.system)
     as_text = cleaned("raw") if system in HIERARCHICAL or source.qualify else identifier("raw")
     found = distinct(database, source.table.sql, name(source.columns.code[0]), as_text)
-    if system == "icd9" and (
-        short := [value for value in found.values if value.isdigit() and len(value) < 3]
-    ):
+    short = [value for value in found.values if value.isdigit() and len(value) < 3]
+    if system == "icd9" and short:
         log.warning(
             '%s has ICD-9 codes such as "%s", so leading zeros were lost and 117 may be 011.7. '
             "Export the codes again as text.",
@@ -130,7 +130,9 @@ def _scan(
     else:
         raw = database.table(f"SELECT DISTINCT {patient} AS raw FROM {table.sql}")
         refuse_rounded_ids(database, table, columns.patient, raw)
-        ids = f"{raw} JOIN {patients.table} ON id = {identifier('raw')}"
+        # Stored first: on the expression itself, DuckDB compares every id with every other.
+        named = database.table(f"SELECT raw, {identifier('raw')} AS id FROM {raw}")
+        ids = f"{named} JOIN {patients.table} USING (id)"
     when = read_dates(database, table, [columns.date], columns.date_format)[columns.date]
     amount = amounts(database, table, columns.amount) if columns.amount else "1"
     return Scan(
@@ -170,10 +172,4 @@ def _report_losses(
             log.warning("%s", message)
     for fault in list(FAULTS)[2:]:
         if (2 if fault == NO_CODE else 20) * tally[fault] > total:
-            log.warning(
-                "%s: %s of %s are left out as a %s.",
-                table.label,
-                f"{tally[fault]:,}",
-                f"{total:,} rows",
-                fault,
-            )
+            log.warning("%s", f"{table.label}: {tally[fault]:,} of {total:,} are left out as a {fault}.")

@@ -93,7 +93,7 @@ def gather(
         code[part] = renumbered[code[part]]
     enough = counts >= needed
     histories = Histories(
-        [events.codes[index] for index in np.flatnonzero(used)],
+        [events.codes[index] for index in np.flatnonzero(used).tolist()],
         np.append(0, np.cumsum(counts[enough])),
         code[:filled],
         days_before[:filled],

@@ -15,7 +15,7 @@ STILL_ENROLLED = day_of(date(2099, 1, 1))  # an end from here on, such as 9999-1
 
 def patient_day(patient: ArrayLike, day: ArrayLike) -> NDArray[np.int64]:
     """One number that sorts by patient and then by day."""
-    return (np.asarray(patient, np.int64) << 32) + day
+    return (np.asarray(patient, np.int64) << 32) + np.asarray(day)
 
 
 @dataclass(frozen=True)

@@ -49,21 +49,25 @@ class Section(BaseModel):
 
 
 class TableSection(Section):
-    path: Name | None = Field(None, description="A file, a folder or a glob, relative to the study file.")
-    sql: Name | None = Field(None, description="A DuckDB SELECT, in place of path.")
+    path: Name | None = Field(
+        default=None, description="A file, a folder or a glob, relative to the study file."
+    )
+    sql: Name | None = Field(default=None, description="A DuckDB SELECT, in place of path.")
     patient: Name = Field(description="The column of patient ids.")
-    date_format: Name | None = Field(None, description="Such as %d/%m/%Y, where the dates are not plain.")
+    date_format: Name | None = Field(
+        default=None, description="Such as %d/%m/%Y, where the dates are not plain."
+    )
 
 
 class PatientsSection(TableSection):
     """One row a patient, or one for each period of observation."""
 
-    birth: Name | None = Field(None, description="The column of birth dates or years.")
-    sex: Name | None = Field(None, description="The column of sexes.")
-    sex_codes: dict[str, Literal["female", "male"]] = Field({}, description='Such as { 1 = "male" }.')
-    start: Name | None = Field(None, description="The column of first days of observation.")
-    end: Name | None = Field(None, description="The column of last days of observation.")
-    death: Name | None = Field(None, description="The column of death dates.")
+    birth: Name | None = Field(default=None, description="The column of birth dates or years.")
+    sex: Name | None = Field(default=None, description="The column of sexes.")
+    sex_codes: dict[str, Literal["female", "male"]] = Field(default={}, description='Such as { 1 = "male" }.')
+    start: Name | None = Field(default=None, description="The column of first days of observation.")
+    end: Name | None = Field(default=None, description="The column of last days of observation.")
+    death: Name | None = Field(default=None, description="The column of death dates.")
 
 
 class EventsSection(TableSection):
@@ -74,22 +78,28 @@ class EventsSection(TableSection):
         list[Name], Field(min_length=1), BeforeValidator(_one_or_many, json_schema_input_type=list[str] | str)
     ] = Field(description="A column of codes, a list of them, or a glob such as dx*.")
     system: str = Field(pattern="^[^:]+$", description="icd9, icd10, atc, attr or any other name.")
-    amount: Name | None = Field(None, description="The column of amounts, such as days supplied.")
-    outcome_weight: int = Field(1, ge=0, le=1000, description="What a record counts towards min_records.")
+    amount: Name | None = Field(default=None, description="The column of amounts, such as days supplied.")
+    outcome_weight: int = Field(
+        default=1, ge=0, le=1000, description="What a record counts towards min_records."
+    )
 
 
 class Source(Section):
     """Where the records are."""
 
     format: Literal["tables", "omop", "meds", "mimic", "desynpuf", "synthea"] = "tables"
-    path: Name | None = Field(None, description="The folder, for every format but tables.")
+    path: Name | None = Field(default=None, description="The folder, for every format but tables.")
     system: str | None = Field(
-        None,
+        default=None,
         pattern="^[^:]+$",
         description='omop: of condition_source_value, or "standard". meds: of bare codes.',
     )
-    simulated: bool | None = Field(None, description="No real patients. Default: only synthea and desynpuf.")
-    shifted_dates: bool = Field(False, description="Dates are shifted for each patient. Always so in mimic.")
+    simulated: bool | None = Field(
+        default=None, description="No real patients. Default: only synthea and desynpuf."
+    )
+    shifted_dates: bool = Field(
+        default=False, description="Dates are shifted for each patient. Always so in mimic."
+    )
     patients: PatientsSection | None = None
     events: list[EventsSection] = []
 
@@ -112,13 +122,19 @@ class Source(Section):
 class Outcome(Section):
     """What is predicted, and among whom. ICD and ATC codes match by prefix, and others exactly."""
 
-    codes: Codes = Field([], description='Such as ["icd9:714.0"].')
-    min_records: int = Field(1, ge=1, description="Records on different days that confirm the disease.")
-    exclude: Codes = Field([], description="Leave out patients with these codes up to the cut-off.")
-    among: Codes = Field([], description="Keep only patients with these codes up to the cut-off.")
-    targets: dict[Name, Codes] = Field({}, description="next-disease: named lists of codes.")
-    groups: Literal["chronic"] | None = Field(None, description="next-disease: chronic CCS categories.")
-    one_icd_version: bool = Field(False, description="Allow one ICD version where the source has both.")
+    codes: Codes = Field(default=[], description='Such as ["icd9:714.0"].')
+    min_records: int = Field(
+        default=1, ge=1, description="Records on different days that confirm the disease."
+    )
+    exclude: Codes = Field(default=[], description="Leave out patients with these codes up to the cut-off.")
+    among: Codes = Field(default=[], description="Keep only patients with these codes up to the cut-off.")
+    targets: dict[Name, Codes] = Field(default={}, description="next-disease: named lists of codes.")
+    groups: Literal["chronic"] | None = Field(
+        default=None, description="next-disease: chronic CCS categories."
+    )
+    one_icd_version: bool = Field(
+        default=False, description="Allow one ICD version where the source has both."
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -131,19 +147,30 @@ class Design(Section):
     """Who is in the cohort, and when each history is cut off."""
 
     kind: Literal["case-control", "landmark", "next-disease", "given"]
-    history_days: Days | None = Field(None, ge=1, description="The length of a history. Default: all.")
-    gap_days: Days = Field(0, description="Days after the cut-off that are neither history nor outcome.")
-    controls: int = Field(1, ge=1, description="case-control: controls for each case.")
-    match: list[Literal["age", "sex"]] = Field([], description="case-control: age is within 2 years.")
-    prevalence: float | None = Field(None, gt=0, lt=1, description="case-control: in the population.")
-    date: datetime.date | Literal["first-visit"] | None = Field(None, description="landmark: the cut-off.")
-    horizon_days: Days | None = Field(None, ge=1, description="landmark: days after the gap for an onset.")
-    path: Name | None = Field(None, description="given: a file of patient, cutoff, label and perhaps set.")
-    min_age: Years | None = Field(None, description="In completed years at the cut-off.")
-    max_age: Years | None = Field(None, description="In completed years at the cut-off.")
-    min_events: int = Field(1, ge=0, le=100_000, description="Events that a history must hold.")
+    history_days: Days | None = Field(
+        default=None, ge=1, description="The length of a history. Default: all."
+    )
+    gap_days: Days = Field(
+        default=0, description="Days after the cut-off that are neither history nor outcome."
+    )
+    controls: int = Field(default=1, ge=1, description="case-control: controls for each case.")
+    match: list[Literal["age", "sex"]] = Field(default=[], description="case-control: age is within 2 years.")
+    prevalence: float | None = Field(default=None, gt=0, lt=1, description="case-control: in the population.")
+    date: datetime.date | Literal["first-visit"] | None = Field(
+        default=None, description="landmark: the cut-off."
+    )
+    horizon_days: Days | None = Field(
+        default=None, ge=1, description="landmark: days after the gap for an onset."
+    )
+    path: Name | None = Field(
+        default=None, description="given: a file of patient, cutoff, label and perhaps set."
+    )
+    min_age: Years | None = Field(default=None, description="In completed years at the cut-off.")
+    max_age: Years | None = Field(default=None, description="In completed years at the cut-off.")
+    min_events: int = Field(default=1, ge=0, le=100_000, description="Events that a history must hold.")
     min_history_days: Days | None = Field(
-        None, description="Observation before the cut-off. 365; 0 for first-visit, next-disease and given."
+        default=None,
+        description="Observation before the cut-off. 365; 0 for first-visit, next-disease and given.",
     )
 
     @field_validator("match", mode="before")

@@ -13,10 +13,14 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n",
 SPACE = " \t\u00a0"
 
 
+def says_something(cell: str) -> str:
+    return f"NOT list_contains([{', '.join(map(text, MISSING))}], lower({cell}))"
+
+
 def cleaned(column: str) -> str:
     """SQL for a cell as trimmed text, or NULL where it says that nothing is known."""
     trimmed = f"trim({column}::VARCHAR, {text(SPACE)} || chr(0))"
-    return f"CASE WHEN lower({trimmed}) NOT IN ({', '.join(map(text, MISSING))}) THEN {trimmed} END"
+    return f"CASE WHEN {says_something(trimmed)} THEN {trimmed} END"
 
 
 def identifier(column: str, kind: str = "VARCHAR") -> str:

@@ -114,8 +114,8 @@ def _labelled(
     """With `only_seen`, a target that is new for nobody is dropped."""
     labels = sample.labels[who]
     at_risk = np.ones_like(labels) if sample.at_risk is None else sample.at_risk[who]
-    columns = np.flatnonzero(labels.any(axis=0) | (not only_seen))
-    if not len(columns):
+    columns = np.flatnonzero(labels.any(axis=0) | (not only_seen)).tolist()
+    if not columns:
         raise BadInput(
             "No chronic disease is new at any patient's last visit, so there is nothing to predict."
         )

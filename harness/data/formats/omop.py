@@ -104,7 +104,7 @@ def _events(folder: Folder, name: str, concepts: str) -> EventTable:
                 '{"source" if domain == "condition" else domain}:' || {as_written}) AS code
         FROM {table.sql}
         LEFT JOIN known standard ON standard.id = TRY_CAST({standard} AS BIGINT)
-        LEFT JOIN known recorded ON recorded.id = TRY_CAST({"NULL" if only_standard else recorded} AS BIGINT)"""
+        LEFT JOIN known recorded ON recorded.id = TRY_CAST({standard if only_standard else recorded} AS BIGINT)"""
     with reading(table.label):
         table = table.derive(folder.database, f"FROM {parquet([folder.database.stage(sql)])}")
     columns = EventsSection(patient="person_id", date=date, code=["code"], system="mixed", amount="amount")

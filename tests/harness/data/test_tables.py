@@ -64,7 +64,7 @@ def test_a_glob_takes_files_that_differ_in_layout_or_have_only_a_header():
 
 def test_each_wide_column_holds_an_event_and_a_row_with_none_is_counted():
     claims = [
-        ("a", 20080304, "", "4019"),
+        ("a", 20080304, "NA", "4019"),
         ("a", 20080305, "", ""),
         ("b", 20080304, "0117", "117"),
         ("b", 20100101, "7140", ""),

@@ -1,4 +1,5 @@
 import random
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from studies import EVENTS, LANDMARK, OBSERVED, PATIENTS, cohort, day, everything, left_out, rows, write_csv
 
 from builders import public_data
+from harness.data.database import Database
 
 CODES = {1: "714.0", 2: "401.9", 3: "011.7", 4: "V43.65", 5: "E849.0", 6: "250.00"}
 
@@ -84,6 +86,24 @@ def test_the_same_people_as_tables_omop_and_meds_give_the_same_cohort(same_peopl
     tables, omop, meds = (everything(cohort(source=source, design=design)) for source in same_people)
     assert len(tables[0]) > 40
     assert tables == omop == meds
+
+
+def test_no_join_compares_every_row_with_every_other(same_people, monkeypatch):
+    plans, run = [], Database.run
+
+    def explained(database, sql):
+        if sql.startswith(("CREATE TABLE", "COPY")):
+            plans.append(database.rows(f"EXPLAIN (FORMAT json) {sql}")[0][1])
+        run(database, sql)
+
+    monkeypatch.setattr(Database, "run", explained)
+    for source in same_people:
+        cohort(source=source)
+    assert set(re.findall(r'"name": "(\w+_JOIN|CROSS_PRODUCT)"', "".join(plans))) <= {
+        "HASH_JOIN",
+        "POSITIONAL_JOIN",
+    }
+    assert any("HASH_JOIN" in plan for plan in plans)
 
 
 def test_omop_needs_none_of_its_optional_tables_and_columns():
