@@ -63,7 +63,7 @@ def _recall(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
 
 
 def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
-    ranks = (1, 4) if bench.quick else (1, 2, 3, 4, 6, 8, 12)
+    ranks = (1, 4) if bench.quick else (1, 2, 3, 4, 6, 8)
     variants = {f"{method} {rank}": (method, {"rank": rank}) for method in TENSORS for rank in ranks}
     results = results_of(bench.run(variants, {"all": cohort}, folds=folds))["all"]
     rows: list[Json] = [{"rank": rank} for rank in ranks]
