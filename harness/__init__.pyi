@@ -35,6 +35,7 @@ from .data.simulator import simulate as simulate
 from .data.tables import read_table as read_table
 from .features.adapters import per_target as per_target
 from .features.adapters import sklearn_model as sklearn_model
+from .features.estimators import log_odds as log_odds
 from .features.grid import WeeklyGrid as WeeklyGrid
 from .features.matrix import CodeMatrix as CodeMatrix
 from .features.matrix import Demographics as Demographics

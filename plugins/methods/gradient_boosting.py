@@ -17,6 +17,7 @@ from harness import (
     BadInput,
     CodeMatrix,
     Demographics,
+    Histories,
     Measures,
     Method,
     Model,
@@ -30,12 +31,15 @@ from .care import log_days_since_last, log_events, log_visits
 
 WINDOWS = (30, 180, 365)
 MIN_PATIENTS = 10  # a rarer column could not fill a leaf
-MOST_TREES, PATIENCE = 2000, 50
+SAMPLE = 20_000  # patients on whom columns are compared
+MOST_TREES, PATIENCE = 2000, 30
 
 
-def build(seed: int, leaves: int = 8, learning_rate: float = 0.05, column_share: float = 0.3) -> Model:
+def build(
+    seed: int, leaves: int | None = None, learning_rate: float = 0.1, column_share: float = 0.3
+) -> Model:
     """Gradient-boosted trees on counts in several look-back windows; stops early."""
-    if leaves < 2 or learning_rate <= 0 or not 0 < column_share <= 1:
+    if (leaves is not None and leaves < 2) or learning_rate <= 0 or not 0 < column_share <= 1:
         raise BadInput(
             "leaves must be 2 or more, learning_rate above 0, and column_share above 0 and at most 1."
         )
@@ -46,14 +50,13 @@ def build(seed: int, leaves: int = 8, learning_rate: float = 0.05, column_share:
         "feature_fraction": column_share,
         "min_data_in_leaf": MIN_PATIENTS,
         "lambda_l2": 10,
-        "extra_trees": True,
         "max_bin": 63,
         "seed": seed,
         "deterministic": True,
-        "force_row_wise": True,
+        "force_col_wise": True,
         "verbosity": -1,
     }
-    return per_target(columns(), partial(Booster, settings), early_stopping=True)
+    return per_target(Distinct(columns()), partial(Booster, settings), early_stopping=True)
 
 
 def columns() -> Stacked:
@@ -69,6 +72,31 @@ def columns() -> Stacked:
 
 
 @dataclass
+class Distinct:
+    """Leaves out columns that repeat another in training, as every window does when histories are short."""
+
+    features: Stacked
+    kept: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    def fit(self, histories: Histories) -> None:
+        self.features.fit(histories)
+        sample = self.features.transform(histories[:SAMPLE])
+        signature = np.random.default_rng(0).random(sample.shape[0]) @ sample
+        first = np.unique(signature, return_index=True)[1]
+        self.kept = np.union1d(first, np.flatnonzero(signature == 0))  # too rare to tell from the sample
+
+    def transform(self, histories: Histories) -> sparse.csr_array:
+        return self.features.transform(histories)[:, self.kept]
+
+    def state(self) -> State:
+        return {"features": self.features.state(), "kept": self.kept}
+
+    def restore(self, state: State) -> None:
+        self.features.restore(state["features"])
+        self.kept = state["kept"]
+
+
+@dataclass
 class Booster:
     settings: dict[str, Any]
     trees: Any = field(default=None, repr=False)
@@ -76,13 +104,15 @@ class Booster:
     def fit(self, x: sparse.csr_array, y: NDArray, eval_set: list[tuple[sparse.csr_array, NDArray]]) -> None:
         import lightgbm
 
-        train = lightgbm.Dataset(sparse.csr_matrix(x), y, params=self.settings)
+        leaves = self.settings["num_leaves"] or int(np.clip(np.sqrt(np.bincount(y).min()) / 5, 4, 31))
+        settings = self.settings | {"num_leaves": leaves}
+        train = lightgbm.Dataset(sparse.csr_matrix(x), y, params=settings)
         tuning = [
             train.create_valid(sparse.csr_matrix(rows), labels) for rows, labels in eval_set if len(labels)
         ]
         stop = [lightgbm.early_stopping(PATIENCE, verbose=False)] if tuning else []
         self.trees = lightgbm.train(
-            self.settings, train, MOST_TREES if tuning else PATIENCE, tuning, callbacks=stop
+            settings, train, MOST_TREES if tuning else PATIENCE, tuning, callbacks=stop
         )
 
     def decision_function(self, x: sparse.csr_array) -> NDArray[np.float64]:
@@ -97,4 +127,4 @@ class Booster:
         self.trees = lightgbm.Booster(model_str=state["trees"])
 
 
-METHOD = Method("lightgbm", build, grid={"leaves": [2, 4, 8, 31], "column_share": [0.1, 0.3]})
+METHOD = Method("lightgbm", build, grid={"leaves": [None, 2, 8, 31], "column_share": [0.1, 0.3]})

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import CodeMatrix, FitReport, Histories, Labelled, Method, State
+from harness import CodeMatrix, FitReport, Histories, Labelled, Method, State, log_odds
 
 from . import kernels
 from .factors import fitting_rank, require_positive, top_loadings
@@ -56,8 +56,7 @@ class NmfSvm:
             notes.append("a target with one class in training gets a constant score")
 
         # Balanced classes hide how common a target is, which matters when targets are ranked together.
-        prevalence = np.clip(train.prevalence, 1e-15, 1 - 1e-15)
-        self.priors = np.log(prevalence / (1 - prevalence)) * (len(train.targets) > 1)
+        self.priors = log_odds(train.prevalence) * (len(train.targets) > 1)
         return FitReport(notes, {"factors": top_loadings(self.matrix.vocabulary.codes, self.basis)})
 
     def predict(self, histories: Histories) -> NDArray[np.float64]:
