@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -37,8 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     app.callback()(lambda: None)
     for name in COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            app.command(name)(import_module(f"{__name__}.{name}").command)
+        app.command(name)(import_module(f"{__name__}.{name}").command)
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with messages_on_stderr():

@@ -1,5 +1,7 @@
 """Runs the stages of `passes` on batches of patients."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,11 +16,17 @@ PAIR_STEP = 32  # the grid is padded to a multiple of this, so that folds share 
 SCORING_BATCH = 64
 
 
+@cache
+def _kept(layers: Layers) -> Layers:
+    """TensorFlow holds the argument weakly, and would compile everything again once a fold's model was freed."""
+    return layers
+
+
 class Network:
     """Weights on the device, with Adam's moments."""
 
     def __init__(self, layers: Layers, weights: Weights) -> None:
-        self.layers, self.pairs = layers, len(weights["grid"])
+        self.layers, self.pairs = _kept(layers), len(weights["grid"])
         room = -(-self.pairs // PAIR_STEP) * PAIR_STEP
         self.real = ops.convert_to_tensor(padded(np.ones(self.pairs, np.float32), room))
         weights = {**weights, "grid": padded(weights["grid"], room)}
