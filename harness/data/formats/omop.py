@@ -28,6 +28,7 @@ NO_ROW = {"start": "'9999-12-31'", "end": "NULL", "death": "NULL"}  # observatio
 
 
 def open_source(folder: Folder) -> Mapped:
+    patients, columns = _patients(folder)
     concepts = "SELECT 0 AS id, '' AS vocabulary, '' AS code WHERE false"
     if folder.files("concept"):
         table = folder.table("concept", ["concept_id", "vocabulary_id", "concept_code"])
@@ -35,7 +36,7 @@ def open_source(folder: Folder) -> Mapped:
             min(concept_code::VARCHAR) AS code FROM {table.sql} WHERE id <> 0 GROUP BY id"""
     present = [name for name in DOMAINS if name == "condition_occurrence" or folder.files(name)]
     events = [_events(folder, name, concepts) for name in present]
-    return Mapped(*_patients(folder), events, _coding_notes(folder, events[0].table))
+    return Mapped(patients, columns, events, _coding_notes(folder, events[0].table))
 
 
 def _coding_notes(folder: Folder, conditions: Table) -> list[str]:
