@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.cohort import Cohort
 from ..core.predictions import Predictions
 from .evaluation import Entrant, Evaluation
 from .measurement import Measured, measure
@@ -17,7 +18,7 @@ Json = dict[str, Any]
 
 
 def leaderboard(evaluation: Evaluation, seed: int) -> Json:
-    cohort, ranking = evaluation.cohort, evaluation.ranking
+    cohort, tested, ranking = evaluation.cohort, evaluation.tested, evaluation.ranking
     measured = {one.name: measure(evaluation, one, seed) for one in evaluation.entrants if one.predictions}
     versus = _versus_reference(
         evaluation, {name: metrics[ranking.name] for name, metrics in measured.items()}
@@ -42,19 +43,17 @@ def leaderboard(evaluation: Evaluation, seed: int) -> Json:
             row["name"],
         )
     )
-    cases = int(cohort.labelled.cases.any(axis=1).sum())
-    small = None in (publishable(count, cohort.simulated) for count in (cases, len(cohort) - cases))
     return {
         "name": evaluation.name,
         "simulated": evaluation.simulated,
-        "patients": publishable(len(cohort), cohort.simulated),
-        "cases": None if small else cases,
+        **_size(cohort),
+        "external": None if tested is cohort else _size(tested),
         "targets": len(cohort.labelled.targets),
         "ceiling": _ceiling(evaluation),
         "reference": evaluation.reference,
         "ranking_metric": ranking.name,
-        "at_sampled_ratio": evaluation.tested.sampling.at_sampled_ratio,
-        "prevalence": evaluation.tested.sampling.reweight_to,
+        "at_sampled_ratio": cohort.sampling.at_sampled_ratio or tested.sampling.at_sampled_ratio,
+        "prevalence": tested.sampling.reweight_to,
         "target_names": list(cohort.labelled.targets),
         "window": vars(cohort.window),
         "digest": evaluation.digest,
@@ -129,6 +128,12 @@ def _ceiling(evaluation: Evaluation) -> Json | None:
     truth = Predictions.of_scores(data.labels, data.at_risk, risk)
     value = float(np.mean([evaluation.ranking.compute(truth[fold.rows]) for fold in evaluation.folds]))
     return {evaluation.ranking.name: value if math.isfinite(value) else None}
+
+
+def _size(cohort: Cohort) -> Json:
+    cases = int(cohort.labelled.cases.any(axis=1).sum())
+    small = None in (publishable(count, cohort.simulated) for count in (cases, len(cohort) - cases))
+    return {"patients": publishable(len(cohort), cohort.simulated), "cases": None if small else cases}
 
 
 def _partly_simulated(evaluation: Evaluation) -> list[str]:

@@ -6,7 +6,8 @@ from ..core.cohort import Cohort
 from ..core.errors import BadInput
 from ..data.designs import build_cohort, given
 from ..data.study import read_study
-from ..engine.private import private_file
+from ..engine.private import check_replaceable, private_file
+from .options import check_seed
 
 
 def cohort(study: str | Path, seed: int = 0, export: str | Path | None = None) -> Cohort:
@@ -14,8 +15,7 @@ def cohort(study: str | Path, seed: int = 0, export: str | Path | None = None) -
 
     `export` names a CSV file, readable by its owner alone, that a `given` design reads back as the same cohort.
     """
-    if seed < 0:
-        raise BadInput("The seed cannot be negative.")
+    check_seed(seed)
     if export is not None:
         _check_export(Path(export))
     built = build_cohort(read_study(study), seed)
@@ -29,7 +29,4 @@ def _check_export(path: Path) -> None:
     """An export may replace an earlier one, but never a file of records."""
     if path.suffix.lower() != ".csv":
         raise BadInput(f"An export is a CSV file, so {path.name} must end in .csv.")
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as stream:
-            if not stream.readline().startswith(b"patient,cutoff,label,set,age,sex,events"):
-                raise BadInput(f"{path} exists and is not an export. Choose another name, or remove it.")
+    check_replaceable(path, b"patient,cutoff,label,set,age,sex,events", "an export")

@@ -1,6 +1,7 @@
 """From what a user names to a cohort: a registered dataset, a study file or a Cohort."""
 
 import logging
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ def load_dataset(dataset: str | Path, seed: int = 0, **parameters: Any) -> Cohor
 
 
 def comma_separated(items: Any) -> list[Any]:
-    if isinstance(items, str) and not Path(items).is_file():
+    if isinstance(items, str) and not os.path.isfile(items):  # noqa: PTH113  (Path fails on a long list)
         return [item.strip() for item in items.split(",") if item.strip()]
     return list(items) if isinstance(items, list | tuple | set) else [items]
 

@@ -12,6 +12,7 @@ from ..analysis.evaluation import Entrant, Evaluation, Fold
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Labelled
 from ..engine.execution import cache_keys, execute
+from ..engine.fingerprints import digest
 from ..engine.jobs import Job, Result
 from ..engine.worker import Failure
 from .options import Options
@@ -40,7 +41,7 @@ def evaluate(plan: Plan, options: Options, scratch: Path | None = None) -> list[
     return [
         Evaluation(
             task.name,
-            task.jobs[plan.reference][0].data,
+            _digest(task.jobs[plan.reference][0]),
             task.cohort,
             task.tested,
             [Fold(split.repeat, split.fold, split.test) for split in task.splits],
@@ -55,6 +56,10 @@ def evaluate(plan: Plan, options: Options, scratch: Path | None = None) -> list[
 def as_json(value: Any) -> Any:
     """Parameters may be paths or other objects; those are shown as text."""
     return json.loads(json.dumps(value, default=str), parse_constant=str)
+
+
+def _digest(job: Job) -> str:
+    return job.data if job.data == job.test_data else digest(job.data, job.test_data)
 
 
 def _entrant(task: Task, jobs: Sequence[Job], outcomes: Mapping[Job, Result | Failure]) -> Entrant:

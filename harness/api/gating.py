@@ -10,13 +10,14 @@ from typing import Any
 
 from ..analysis.gate import Change, Limits, Mark, judge, marks
 from ..core.errors import BadInput, MethodFailed
+from ..engine.parameters import flat_settings
 from ..engine.plugin_files import read_plugin_files
 from ..engine.registry import load_registry
 from ..engine.workload import workload_seconds
 from ..report.gate import render_gate
 from ..report.run_folder import read_versioned
 from .comparison import repeatable, summarise
-from .datasets import is_study
+from .datasets import comma_separated, is_study
 from .evaluating import evaluate
 from .options import Options, plugin_paths
 from .planning import make_plan
@@ -25,7 +26,12 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 WHAT = "a baseline from harness gate --update"
-OF_THIS_MACHINE = ("plugin", "jobs", "timeout")  # what a check may set; the rest is the baseline's
+OF_THIS_MACHINE = (
+    "plugin",
+    "jobs",
+    "timeout",
+    "no_cache",
+)  # what a check may set; the rest is the baseline's
 
 Json = dict[str, Any]
 
@@ -70,11 +76,7 @@ def _check(settings: Json, expected: list[Mark], digests: Json, limits: Limits) 
         methods = list(dict.fromkeys(mark.method for mark in wanted if mark.method in installed))
         if not methods:
             return [judge(mark, None, 1, limits) for mark in wanted], {}
-        left_out = set(settings["methods"]) - set(methods)
-        kept = {
-            key: value for key, value in settings["set"].items() if key.rpartition(".")[0] not in left_out
-        }
-        summary, seconds = _timed(settings | {"methods": methods, "set": kept, "reference": None} | overrides)
+        summary, seconds = _timed(_amended(settings, {"methods": methods, **overrides}))
         now = {(mark.dataset, mark.method): mark for mark in marks(summary, seconds)}
         return [
             judge(mark, now.get((mark.dataset, mark.method)), seconds, limits) for mark in wanted
@@ -101,7 +103,7 @@ def _update(path: Path, options: Json, limits: Limits) -> Verdict:
             raise BadInput(
                 f"A new baseline needs a run: harness gate {path} --update --methods all --dataset NAME"
             )
-        options = old | {"reference": None} | options
+        options = _amended(old, options)
     summary, seconds = _timed(
         {"methods": "all", "jobs": 1} | options
     )  # one at a time, for undisturbed timings
@@ -120,6 +122,20 @@ def _update(path: Path, options: Json, limits: Limits) -> Verdict:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
     return Verdict([judge(mark, mark, seconds, limits) for mark in found], [f"Wrote {path}."])
+
+
+def _amended(old: Json, changes: Json) -> Json:
+    """Stored settings that the changes leave without an owner or a meaning are dropped."""
+    methods = comma_separated(changes.get("methods", old["methods"]))
+    gone = set() if "all" in methods else set(old["methods"]) - set(methods)
+    kept = {key: value for key, value in old["set"].items() if key.rpartition(".")[0] not in gone}
+    stale = (
+        ("folds", "repeats", "test_dataset")
+        if changes.get("protocol", old["protocol"]) != old["protocol"]
+        else ()
+    )
+    settings = {key: value for key, value in old.items() if key not in (*stale, "reference")} | changes
+    return settings | {"set": kept | flat_settings(changes.get("set"))}
 
 
 def _read(path: Path) -> tuple[Json, list[Mark], Json]:

@@ -12,9 +12,9 @@ from ..core.plugins import Method, ranking_metric
 from ..engine.guests import guest
 from ..engine.parameters import REQUIRED, Settings, parameters_of
 from ..engine.plugin_files import read_plugin_files
-from ..engine.private import private_file
+from ..engine.private import check_replaceable, private_file
 from ..engine.registry import load_registry
-from ..engine.saved import FittedModel, read_model, require_saveable
+from ..engine.saved import FittedModel, check_model_path, read_model, require_saveable
 from ..engine.splits import training_split
 from ..engine.training import build, train_model
 from ..report.markup import spreadsheet_text
@@ -45,7 +45,7 @@ def fit(
     chosen, [(name, source)] = request.entries[0].record, request.sources.items()
     choices = request.choices[chosen.name]
     if out is not None:
-        _check_target(Path(out), source)
+        check_model_path(Path(out))
         with guest(f"{chosen.name} failed", MethodFailed):
             require_saveable(chosen.name, build(chosen, seed, choices[0]))
 
@@ -96,7 +96,7 @@ def predict(
     if not is_study(dataset):
         raise BadInput(f'--dataset "{dataset}" must be a study file (.toml) with the records to score.')
     if out is not None:
-        _check_target(Path(out), model, dataset)
+        check_replaceable(Path(out), b"patient,target,score", "a file of scores")
     fitted = model if isinstance(model, FittedModel) else load_model(model, plugin)
     if fitted.simulated:
         log.warning("this model was trained on simulated data, so its scores say nothing about real patients")
@@ -129,13 +129,6 @@ def _defaults(method: Method) -> dict[str, Any]:
         key: one.default for key, one in parameters_of(method.build).items() if one.default is not REQUIRED
     }
     return {key: value for key, value in defaults.items() if isinstance(value, bool | int | float | str)}
-
-
-def _check_target(out: Path, *inputs: Any) -> None:
-    if out.is_dir():
-        raise BadInput(f"--out {out} is a folder. Give a file name.")
-    if any(isinstance(one, str | Path) and Path(one).resolve() == out.resolve() for one in inputs):
-        raise BadInput(f"--out {out} is one of the inputs. Give another file name.")
 
 
 def _day(date: str | datetime.date) -> datetime.date:

@@ -26,6 +26,7 @@ def command(
     plugin: options.Plugins = None,
     jobs: options.Jobs = None,
     timeout: options.Timeout = 3600,
+    no_cache: Annotated[bool, Option("--no-cache", hidden=True)] = False,  # as for run; the gate never caches
     max_drop: Annotated[float, Option(help="How far the ranking metric may fall.")] = 0.02,
     max_rise: Annotated[float, Option(help="How far it may rise; more is usually a leak.")] = 0.05,
     max_slowdown: Annotated[float, Option(help="The factor in runtime that fails, twice in a row.")] = 2.0,

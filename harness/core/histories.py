@@ -12,7 +12,8 @@ from .codes import Kind, kind_of
 Rows = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
-def _freeze(record: Any, **dtypes: DTypeLike) -> None:
+def freeze(record: Any, **dtypes: DTypeLike) -> None:
+    """Makes these fields of a frozen record read-only arrays of these types."""
     for name, dtype in dtypes.items():
         view = np.ascontiguousarray(getattr(record, name), dtype=dtype).view()
         view.flags.writeable = False
@@ -41,8 +42,8 @@ class Histories:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", tuple(self.codes))
-        _freeze(self, indptr=np.int64, code=np.int32, days_before=np.int32, amount=np.float32)
-        _freeze(self, age=np.float32, sex=np.int8)
+        freeze(self, indptr=np.int64, code=np.int32, days_before=np.int32, amount=np.float32)
+        freeze(self, age=np.float32, sex=np.int8)
 
     @classmethod
     def from_events(
@@ -149,7 +150,7 @@ class Labelled:
     target_codes: Sequence[Sequence[str]]  # the history codes that mean each target
 
     def __post_init__(self) -> None:
-        _freeze(self, labels=np.bool_, at_risk=np.bool_)
+        freeze(self, labels=np.bool_, at_risk=np.bool_)
         object.__setattr__(self, "targets", tuple(self.targets))
         object.__setattr__(self, "target_codes", tuple(map(tuple, self.target_codes)))
 

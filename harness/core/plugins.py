@@ -43,6 +43,10 @@ class Metric:
     applies: Literal["one", "several", "any"] = "any"  # to how many targets
     bounds: tuple[float, float] = (-math.inf, math.inf)  # intervals are cut off here
 
+    def __post_init__(self) -> None:
+        if self.applies not in ("one", "several", "any"):
+            raise ValueError(f'applies must be "one", "several" or "any", not {self.applies!r}')
+
 
 def ranking_metric(targets: int) -> str:
     """The metric that orders the leaderboard, chooses among a grid and is guarded by the gate."""

@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .histories import freeze
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One test fold. Every array is patients x targets; `predictions[rows]` selects patients."""
+    """One test fold. Every array is read-only, patients x targets; `predictions[rows]` selects patients."""
 
     labels: NDArray[np.bool_]
     at_risk: NDArray[np.bool_]
@@ -17,6 +19,10 @@ class Predictions:
     probabilities: NDArray[np.float64]
     decisions: NDArray[np.bool_]
     weights: NDArray[np.float64]  # 1, unless a case-control sample is reweighted to its population
+
+    def __post_init__(self) -> None:
+        freeze(self, labels=np.bool_, at_risk=np.bool_, decisions=np.bool_)
+        freeze(self, scores=np.float64, probabilities=np.float64, weights=np.float64)
 
     @classmethod
     def of_scores(cls, labels: NDArray[np.bool_], at_risk: NDArray[np.bool_], scores: NDArray) -> Self:

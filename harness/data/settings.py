@@ -205,9 +205,13 @@ class Design(Section):
         return 0 if self.kind in ("next-disease", "given") or self.date == FIRST_VISIT else 365
 
 
+VERSION = 1
+
+
 class Study(Section):
     """A study file of risk-harness."""
 
+    version: int = Field(default=VERSION, ge=1, description="Of this file's format.")
     source: Source
     outcome: Outcome | None = None
     design: Design | None = None

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..core.errors import BadInput, suggest
 from .decoding import decode
-from .settings import Design, EventsSection, Outcome, PatientsSection, Section, Source, Study
+from .settings import VERSION, Design, EventsSection, Outcome, PatientsSection, Section, Source, Study
 
 __all__ = ["Study", "read_study"]
 
@@ -35,6 +35,10 @@ def read_study(path: str | Path, overrides: Mapping[str, object] | None = None) 
     except tomllib.TOMLDecodeError as error:
         hint = " Write paths with / or in 'single quotes'." if re.search("Unescaped|hex", str(error)) else ""
         raise BadInput(f"{path.name} is not valid TOML: {error}.{hint}") from error
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise BadInput(
+            f"{path.name} has version {version}, from a newer harness. Upgrade harness to read it."
+        )
     for key, value in (overrides or {}).items():
         if key not in Design.model_fields:
             raise BadInput(f'{path.stem} has no setting "{key}". {suggest(key, Design.model_fields)}')

@@ -26,6 +26,9 @@ def cache_folder() -> Path:
 def job_key(job: Job, code: str) -> str:
     """`code` is a digest of the plugin, of harness and of the libraries, so it versions the entry's format too."""
     split = job.split
+    values = [value for choice in job.choices for value in choice.values()]
+    files = [Path(value) for value in values if isinstance(value, str | Path) and os.path.isfile(value)]  # noqa: PTH113
+    code = digest(code, *(file.read_bytes() for file in files))  # a parameter may name a file of weights
     return digest(
         code,
         job.method.name,

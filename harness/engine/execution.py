@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.errors import BadInput
 from ..core.histories import Labelled
 from .cache import job_key, recall, remember
-from .fingerprints import code_digest, digest, package_digest, versions
+from .fingerprints import code_digest, digest, is_plain, package_digest, versions
 from .jobs import Job, Result
 from .pool import run_locally
 from .registry import Entry
@@ -19,11 +19,15 @@ log = logging.getLogger(__name__)
 
 
 def cache_keys(jobs: Sequence[Job], entries: Sequence[Entry]) -> dict[Job, str]:
-    """A method passed as an object has no source to key on, so it is never cached."""
+    """A method or a parameter that is passed as an object has nothing to key on, so it is never cached."""
     common = digest(package_digest("harness"), package_digest("harness_plugins"), versions())
     codes = {code: digest(common, code_digest(code)) for code in {entry.code for entry in entries} if code}
     by_method = {entry.record.name: codes[entry.code] for entry in entries if entry.code}
-    return {job: job_key(job, by_method[job.method.name]) for job in jobs if job.method.name in by_method}
+    return {
+        job: job_key(job, by_method[job.method.name])
+        for job in jobs
+        if job.method.name in by_method and is_plain(job.choices)
+    }
 
 
 def execute(

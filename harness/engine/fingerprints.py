@@ -20,7 +20,7 @@ DISTRIBUTION = "risk-harness"
 
 
 def digest(*parts: Any) -> str:
-    """Of arrays, bytes, and anything whose repr is its value."""
+    """Of arrays, bytes, and whatever `is_plain`."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -30,6 +30,13 @@ def digest(*parts: Any) -> str:
             content = part if isinstance(part, bytes) else repr(part).encode()
             hasher.update(b"%d:%b" % (len(content), content))
     return hasher.hexdigest()
+
+
+def is_plain(value: Any) -> bool:
+    """Whether its repr tells all of it. An array's or a model's does not."""
+    if isinstance(value, list | tuple | dict):
+        return all(map(is_plain, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | Path | np.generic | None)
 
 
 def data_digest(data: Labelled) -> str:
@@ -89,7 +96,12 @@ def _libraries(sources: Iterable[str | bytes]) -> list[tuple[str, Any]]:
     found = []
     for name in sorted(names):
         spec = find_spec(name)
-        if spec and spec.origin and spec.has_location:
-            installed = "site-packages" in Path(spec.origin).parts  # otherwise someone may be editing it
-            found.append((name, Path(spec.origin).stat().st_mtime_ns if installed else package_digest(name)))
+        if spec is None:
+            continue
+        places = [spec.origin] if spec.origin and spec.has_location else spec.submodule_search_locations or ()
+        for place in map(Path, places):
+            installed = {"site-packages", "dist-packages"} & set(
+                place.parts
+            )  # or else someone may be editing it
+            found.append((name, place.stat().st_mtime_ns if installed else package_digest(name)))
     return found

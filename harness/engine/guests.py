@@ -1,5 +1,6 @@
 """Running a plugin's code in this process without letting it spoil the results on standard output."""
 
+import ctypes
 import os
 import sys
 import traceback
@@ -28,5 +29,6 @@ def guest(failure: str, kind: type[Exception] = BadInput) -> Iterator[None]:
         ) from error
     finally:
         sys.stdout.flush()
+        ctypes.CDLL(None).fflush(None)  # what compiled code printed
         os.dup2(results, 1)
         os.close(results)

@@ -95,6 +95,8 @@ def warm_up(job: Job, folder: Path) -> None:
 
 
 def run_job(job: Job, folder: Path) -> Result:
+    with suppress(OSError):  # on Linux, forgets the peak memory of earlier jobs, which may have had more data
+        Path("/proc/self/clear_refs").write_text("5")
     data, test_data = (joblib.load(folder / digest, mmap_mode="r") for digest in (job.data, job.test_data))
     method = job.method.load()
     metric = worker_registry(()).metric(ranking_metric(len(data.targets)))

@@ -63,6 +63,16 @@ def checked(name: str, function: Callable[..., Any], given: Mapping[str, Any]) -
     return {key: _converted(f"{name}.{key}", parameters[key], given[key]) for key in sorted(given)}
 
 
+def restored(function: Callable[..., Any], saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Values that went through JSON, which has no paths or tuples, as their parameters' types again."""
+    parameters, values = parameters_of(function), dict(saved)
+    for key, value in saved.items():
+        if key in parameters and isinstance(value, str | list):
+            with suppress(BadInput):  # a value from a grid need not have the type of the default
+                values[key] = _converted(key, parameters[key], value)
+    return values
+
+
 def _converted(label: str, parameter: inspect.Parameter, value: Any) -> Any:
     from pydantic import ConfigDict, TypeAdapter, ValidationError  # slow to import, and seldom needed
 

@@ -14,10 +14,11 @@ from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
 from ..core.model import Model
 from ..core.validation import valid_scores
-from .archive import Damaged, read_archive, write_archive
+from .archive import MANIFEST, Damaged, read_archive, write_archive
 from .fingerprints import versions
 from .guests import guest
-from .parameters import checked
+from .parameters import restored
+from .private import check_replaceable
 from .registry import Registry
 from .training import build
 
@@ -53,6 +54,7 @@ class FittedModel:
 
     def save(self, path: str | Path) -> None:
         require_saveable(self.method, self.model)
+        check_model_path(Path(path))
         parts = {name: vars(getattr(self, name)) for name in ("calibration", "window", "sampling")}
         with guest(f"{self.method} cannot be saved", MethodFailed):
             parts["model"] = self.model.state()  # type: ignore[attr-defined]
@@ -64,6 +66,10 @@ class FittedModel:
             write_archive(Path(path), content, compress=True)
         except TypeError as error:
             raise MethodFailed(f"{self.method} cannot be saved: {error}") from error
+
+
+def check_model_path(path: Path) -> None:
+    check_replaceable(path, MANIFEST.encode(), "a saved model")
 
 
 def require_saveable(name: str, model: Model) -> None:
@@ -88,7 +94,7 @@ def read_model(path: Path, registry: Registry) -> FittedModel:
                 f'{path} needs the method "{name}". Install its plugin, or give its file with --plugin.'
             )
         method = registry.method(name)
-        model = build(method, content["seed"], checked(name, method.build, content["parameters"]))
+        model = build(method, content["seed"], restored(method.build, content["parameters"]))
         require_saveable(name, model)
         model.restore(content["model"])  # type: ignore[attr-defined]
         del content["versions"]

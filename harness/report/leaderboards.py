@@ -51,11 +51,13 @@ def title(dataset: Json) -> str:
     return dataset["name"] + (" (simulated data)" if dataset["simulated"] else "")
 
 
+def _size(cohort: Json) -> str:
+    patients = "fewer than 11" if cohort["patients"] is None else f"{cohort['patients']:,}"
+    cases = "too few cases or controls to state" if cohort["cases"] is None else f"{cohort['cases']:,} cases"
+    return f"{patients} patients, {cases}"
+
+
 def description(dataset: Json, settings: Json) -> str:
-    patients = "fewer than 11" if dataset["patients"] is None else f"{dataset['patients']:,}"
-    cases = (
-        "too few cases or controls to state" if dataset["cases"] is None else f"{dataset['cases']:,} cases"
-    )
     targets = f", {dataset['targets']} targets" if dataset["targets"] > 1 else ""
     repeats = f", repeated {settings['repeats']} times" if settings["repeats"] > 1 else ""
     protocol = {
@@ -64,7 +66,9 @@ def description(dataset: Json, settings: Json) -> str:
         "temporal": "tested on the latest fifth of the cut-offs",
         "external": f"tested on {settings['test_dataset']}",
     }[settings["protocol"]]
-    sentences = [f"{patients} patients, {cases}{targets}; {protocol}; seed {settings['seed']}."]
+    if dataset["external"]:
+        protocol += f" ({_size(dataset['external'])})"
+    sentences = [f"{_size(dataset)}{targets}; {protocol}; seed {settings['seed']}."]
     for metric, value in (dataset["ceiling"] or {}).items():
         sentences.append(f"Ceiling: the true risk scores {label(metric)} {number(value)}.")
     if dataset["at_sampled_ratio"]:
@@ -92,6 +96,8 @@ def answer(dataset: Json) -> str:
     opening = f"{best['name']} scored highest, with {score}"
     if not any(row["versus_reference"] for row in rows):
         return f"{opening}; the reference, {reference}, did not finish."
+    if (test := best["versus_reference"]) and test["p"] is None:
+        return f"{opening}; its lead over {reference} cannot be tested, since it does not vary."
     if best["name"] == reference:
         worse = sum((row["versus_reference"] or {}).get("verdict") == "worse" for row in rows)
         return f"{opening}; it is the reference, and shown to be better than {worse} of the other {len(rows) - 1}."

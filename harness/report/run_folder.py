@@ -10,7 +10,7 @@ from typing import Any
 
 from ..analysis.evaluation import Evaluation
 from ..core.errors import BadInput
-from ..engine.private import private_file, private_folder
+from ..engine.private import is_foreign, private_file, private_folder
 from .formats import Format, render
 from .predictions import write_predictions
 
@@ -36,6 +36,8 @@ def check_free(out: str | Path | None) -> None:
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"--out {folder} is a file. Give a folder.")
+    if is_foreign(folder / PRIVATE):
+        raise BadInput(f"--out {folder} holds a private folder that no run wrote. Give another folder.")
     if taken := [name for name in WRITTEN if (folder / name).exists()]:
         try:
             read_summary(folder)

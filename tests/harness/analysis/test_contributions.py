@@ -24,9 +24,11 @@ def test_one_target_gives_auroc(seed):
 
 
 @given(st.integers(0, 1000), st.integers(2, 12))
-def test_several_targets_give_recall_at_five(seed, targets):
+def test_several_targets_give_recall_at_five_or_for_few_targets_at_one(seed, targets):
     data = drawn(seed, 40, targets)
-    assert contributions(*data).estimate().value == pytest.approx(recall(Predictions.of_scores(*data), 5))
+    assert contributions(*data).estimate().value == pytest.approx(
+        recall(Predictions.of_scores(*data), 5 if targets > 5 else 1)
+    )
 
 
 def test_a_difference_in_auroc_has_delongs_interval():

@@ -10,7 +10,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import harness
 from harness import BadInput, Method, Sampling
-from runs import numbers, rows, run_toys
+from runs import TOYS, numbers, rows, run_toys
 from toys import load
 
 
@@ -153,3 +153,28 @@ def test_a_run_does_not_overwrite_other_peoples_files():
     with pytest.raises(BadInput, match="that no run wrote"):
         run_toys(out=".")
     assert Path("summary.json").read_text() == "{}"
+
+
+def test_a_run_does_not_take_over_somebody_elses_private_folder():
+    Path("private").mkdir()
+    Path("private/errors.txt").write_text("mine")
+    with pytest.raises(BadInput, match="that no run wrote"):
+        run_toys(out=".")
+
+
+def test_a_metric_cannot_change_the_predictions(caplog):
+    Path("sorts.py").write_text(
+        "from harness import Metric, hookimpl\n"
+        "@hookimpl\n"
+        "def harness_metrics(): return [Metric('sorts', lambda fold: fold.scores[:, 0].sort() or 1)]"
+    )
+    run = run_toys(plugin=[TOYS, "sorts.py"])
+    assert rows(run.summary)["means"]["metrics"]["sorts"]["mean"] is None
+    assert "read-only" in caplog.text
+    assert run.predictions.equals(run_toys().predictions)
+
+
+def test_a_model_from_a_sample_is_at_the_sampled_ratio_on_an_external_population_too():
+    sample = replace(load(0), sampling=Sampling(on_outcome=True))
+    [dataset] = run_toys(dataset=sample, protocol="external", test_dataset=load(1, 90)).summary["datasets"]
+    assert (dataset["at_sampled_ratio"], dataset["external"]["patients"]) == (True, 90)

@@ -61,3 +61,9 @@ def test_a_baseline_that_cannot_be_used_is_bad_input(cli, plugin):
         code, out, err = cli("gate", BASELINE)
         assert (code, out, err.count("\n")) == (2, "", 1)
     assert cli("gate", "absent.json")[0] == 2
+
+
+def test_an_update_keeps_the_settings_that_it_is_not_given(cli, plugin):
+    assert cli("gate", BASELINE, "--update", "--set", "toy.cases=0.3", "--protocol", "holdout")[0] == 0
+    settings = json.loads(BASELINE.read_text())["settings"]
+    assert settings["set"] == {"toy.patients": "600", "toy.cases": "0.3"}

@@ -83,3 +83,14 @@ def test_a_damaged_or_newer_file_is_refused():
 def test_a_method_without_state_is_refused_before_training():
     with pytest.raises(BadInput, match=r"needs state\(\) and restore"):
         harness.fit("raises", "toy", "model", plugin=TOYS)
+
+
+def test_neither_a_model_nor_scores_replace_the_users_records(study):
+    model, before = harness.fit("prevalence", load(0), "model"), Path("events.csv").read_text()
+    with pytest.raises(BadInput, match="is not a saved model"):
+        harness.fit("prevalence", load(0), "events.csv")
+    with pytest.raises(BadInput, match="is not a file of scores"):
+        harness.predict(model, study, "2010-01-01", "events.csv")
+    assert Path("events.csv").read_text() == before
+    for _ in range(2):
+        harness.predict(harness.fit("prevalence", load(0), "model"), study, "2010-01-01", "scores.csv")

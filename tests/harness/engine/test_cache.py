@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from harness.engine.cache import cache_folder, cached_files
@@ -90,3 +91,13 @@ def test_a_cache_that_cannot_be_written_costs_one_warning(caplog):
     Path(os.environ["HARNESS_CACHE_DIR"]).write_text("a file, not a folder")
     assert run_toys().ok
     assert caplog.text.count("cannot be written") == 1
+
+
+def test_a_file_that_a_parameter_names_is_in_the_key_and_an_object_is_never_cached():
+    plugin = editable_toys()
+    edit(plugin, "def means(seed: int, sign: int = 1):", "def means(seed: int, sign: int = 1, extra=None):")
+    Path("weights").write_text("1")
+    for value in ("weights", np.zeros(2000)):
+        run_toys(plugin=plugin, set={"means.extra": value})
+        Path("weights").write_text("2")
+        assert cached(run_toys(plugin=plugin, set={"means.extra": value})) == {"means": False}

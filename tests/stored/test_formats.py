@@ -1,0 +1,48 @@
+"""What users stored with an earlier release still opens. Each numbered folder holds samples of that version.
+
+The samples are of simulated patients, and are never rewritten: the expected values are what that release gave.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from builders import histories
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    "file", sorted(HERE.glob("*/models/*.zip")), ids=lambda file: f"{file.parts[-3]}-{file.stem}"
+)
+def test_a_saved_model_gives_the_scores_that_it_gave(file):
+    expected = json.loads(file.with_name("scores.json").read_text())
+    scores = harness.load_model(file).scores(histories(expected["patients"]))
+    np.testing.assert_allclose(scores, expected[file.stem], rtol=1e-3, atol=1e-4)
+
+
+@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
+def samples(request):
+    return shutil.copytree(HERE / request.param, Path("samples"))
+
+
+def test_a_runs_folder_gives_its_report(samples):
+    best = json.loads((samples / "run/summary.json").read_text())["datasets"][0]["methods"][0]
+    assert f"{best['metrics']['auroc']['mean']:.3f}" in harness.write_report(samples / "run").read_text()
+
+
+def test_a_baseline_and_its_study_file_pass_the_gate(samples):
+    verdict = harness.gate(samples / "baseline.json", min_seconds=60)
+    assert verdict.passed
+    assert verdict.notes == []
+
+
+def test_a_newer_study_file_is_refused(samples):
+    study = samples / "study.toml"
+    study.write_text("version = 99\n" + study.read_text())
+    with pytest.raises(harness.BadInput, match="newer harness"):
+        harness.cohort(study)
