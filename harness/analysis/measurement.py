@@ -18,7 +18,8 @@ from .statistics import Estimate, corrected_t, from_bootstrap
 log = logging.getLogger(__name__)
 
 FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 1000
-RESAMPLED_CELLS = 2e6  # between those two, as many resamples as this many patients x targets allow
+ALL_CELLS = 2e6  # between those two, as many resamples as this many patients x targets allow
+RESAMPLE_CELLS, RESAMPLE_CASES = 50_000, 500  # a resample need not be larger than both of these
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +65,9 @@ def measure(evaluation: Evaluation, entrant: Entrant, seed: int) -> dict[str, Me
     if len(folds) == 1:
         sets = evaluation.tested.matched_set
         sets = None if sets is None else sets[evaluation.folds[0].rows]
-        replicates = np.array(
-            [values(resample) for resample in _resamples(entrant.predictions[0], sets, seed)]
-        )
+        [only] = entrant.predictions
+        replicates = np.array([values(resample) for resample in _resamples(only, sets, seed)])
+        replicates = _rescaled(replicates, folds[0], _share(only))
     test_to_train = 1 / max(*(fold.fold for fold in evaluation.folds), 1)  # 1 / (k - 1)
     return {
         metric.name: Measured(folds[:, column], replicates[:, column], test_to_train)
@@ -74,17 +75,32 @@ def measure(evaluation: Evaluation, entrant: Entrant, seed: int) -> dict[str, Me
     }
 
 
+def _share(predictions: Predictions) -> float:
+    """How much of a large test set one resample draws."""
+    cases = max(int((predictions.labels & predictions.at_risk).sum()), 1)
+    return min(1.0, max(RESAMPLE_CELLS / predictions.labels.size, RESAMPLE_CASES / cases))
+
+
 def _resamples(predictions: Predictions, sets: NDArray[np.int64] | None, seed: int) -> Iterator[Predictions]:
     """Draws patients, or whole matched sets. Rows stay in order of score, which makes a metric's sort cheap."""
     unit = np.arange(len(predictions.labels))
     if sets is not None:
         _, first, member = np.unique(sets, return_index=True, return_inverse=True)
-        unit = np.argsort(np.argsort(first))[
-            member
-        ]  # numbered by place in the fold, not by their own numbers
+        unit = np.argsort(np.argsort(first))[member]  # by place in the fold, not by their own numbers
     order = np.argsort(predictions.scores[:, 0], kind="stable")
     ordered, unit, units = predictions[order], unit[order], int(unit.max()) + 1
     random, rows = np.random.default_rng(seed), np.arange(len(order))
-    for _ in range(int(np.clip(RESAMPLED_CELLS / predictions.labels.size, FEWEST_RESAMPLES, MOST_RESAMPLES))):
-        copies = np.bincount(random.integers(units, size=units), minlength=units)
+    drawn = round(_share(predictions) * units)
+    for _ in range(int(np.clip(ALL_CELLS / predictions.labels.size, FEWEST_RESAMPLES, MOST_RESAMPLES))):
+        copies = np.bincount(random.integers(units, size=drawn), minlength=units)
         yield ordered[np.repeat(rows, copies[unit])]
+
+
+def _rescaled(
+    replicates: NDArray[np.float64], values: NDArray[np.float64], share: float
+) -> NDArray[np.float64]:
+    """The m-out-of-n bootstrap: resamples of a share of the patients vary more, by the root of that share."""
+    if share == 1:
+        return replicates
+    centres = np.nansum(replicates, axis=0) / np.maximum(np.isfinite(replicates).sum(axis=0), 1)
+    return values + (replicates - centres) * math.sqrt(share)
