@@ -22,7 +22,7 @@ MIMIC = {"format": "mimic", "path": "."}
         ({"events": {"code": "d*"}}, 'code takes in the column "date"'),
         ({"source": {"patients": PATIENTS, "events": EVENTS}}, "with two brackets"),
         ({"source": {"format": "omop"}}, 'omop format takes path = "folder"'),
-        ({"source": {"format": "omop", "path": "."}}, 'has no table "condition_occurrence"'),
+        ({"source": {"format": "omop", "path": "."}}, 'has no table "person"'),
         ({"design": LANDMARK | {"min_records": 2}}, r"It belongs in \[outcome\]"),
         ({"design": {"kind": "case control"}}, 'Did you mean "case-control"'),
         ({"design": LANDMARK | {"horizon_days": None}}, "a landmark design needs horizon_days"),
