@@ -54,16 +54,11 @@ def build_cohort(study: Study, seed: int = 0) -> Cohort:
     )
 
 
-def histories_on(
-    study: Study, day: date | np.datetime64 | str, history_days: int | None
-) -> tuple[NDArray[np.str_], Histories]:
+def histories_on(study: Study, day: date, history_days: int | None) -> tuple[NDArray[np.str_], Histories]:
     """The ids and histories of everybody under observation on a day. Only [source] is needed."""
     if study.shifted_dates:
         raise BadInput(f"{study.path.name}: {SHIFTED}, so its patients cannot be scored on one calendar day.")
-    try:
-        cutoff = day_of(date.fromisoformat(str(day)[:10]))
-    except ValueError:
-        raise BadInput(f'"{day}" is not a day. Write it as 2008-12-31.') from None
+    cutoff = day_of(day)
     with open_records(study) as records:
         _, observed_to = records.periods.latest(np.arange(len(records.patients)), cutoff)
         who = np.flatnonzero((observed_to >= cutoff) & (records.patients.born <= cutoff))
