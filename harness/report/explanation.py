@@ -7,12 +7,11 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
-from ..core.errors import BadInput
 from ..engine.private import private_file
 from . import markup
 from .leaderboards import interval, label, number, title
 from .markup import Block, Heading, Table
-from .run_folder import PRIVATE, read_versioned
+from .run_folder import PRIVATE, check_own, read_versioned
 
 Json = dict[str, Any]
 Tables = dict[str, dict[str, list[Any]]]
@@ -51,19 +50,10 @@ def render(summary: Json, learnt: Tables, form: Format) -> str:
 
 
 def check_free(out: str | Path | None) -> None:
-    """An explanation may take the place of an earlier one, but not of anybody else's files."""
-    if out is None:
-        return
-    folder = Path(out)
-    if folder.is_file():
-        raise BadInput(f"--out {folder} is a file. Give a folder.")
-    if taken := [name for name in (SUMMARY, PAGE, LEARNT) if (folder / name).exists()]:
-        try:
-            read_versioned(folder / SUMMARY, FORMAT, "an explanation", *COLUMNS)
-        except BadInput:
-            raise BadInput(
-                f"--out {folder} holds a {taken[0]} that harness explain did not write. Give another folder."
-            ) from None
+    def read(folder: Path) -> object:
+        return read_versioned(folder / SUMMARY, FORMAT, "an explanation", *COLUMNS)
+
+    check_own(out, (SUMMARY, PAGE, LEARNT), read, "harness explain did not write")
 
 
 def write(folder: Path, summary: Json, learnt: Tables) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -30,20 +30,26 @@ WRITTEN = [SUMMARY, *LEADERBOARDS.values(), "report.html", "figures.json", "figu
 
 
 def check_free(out: str | Path | None) -> None:
-    """A run may take the place of an earlier run, but not of anybody else's files."""
+    check_own(out, WRITTEN, read_summary, "no run wrote")
+
+
+def check_own(
+    out: str | Path | None, written: Sequence[str | Path], read: Callable[[Path], object], foreign: str
+) -> None:
+    """A command may replace its own earlier output, which `read` accepts, but not anybody else's files."""
     if out is None:
         return
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"--out {folder} is a file. Give a folder.")
     if is_foreign(folder / PRIVATE):
-        raise BadInput(f"--out {folder} holds a private folder that no run wrote. Give another folder.")
-    if taken := [name for name in WRITTEN if (folder / name).exists()]:
+        raise BadInput(f"--out {folder} holds a private folder that {foreign}. Give another folder.")
+    if taken := [name for name in written if (folder / name).exists()]:
         try:
-            read_summary(folder)
+            read(folder)
         except BadInput:
             raise BadInput(
-                f"--out {folder} holds a {taken[0]} that no run wrote. Give another folder."
+                f"--out {folder} holds a {taken[0]} that {foreign}. Give another folder."
             ) from None
 
 

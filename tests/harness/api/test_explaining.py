@@ -154,3 +154,11 @@ def test_the_command_prints_what_it_saves(cli, tmp_path):
     for bad in (["--method", "all"], ["--method", "nmf,svd"], ["--method", "naive-bayes", "--top", 0]):
         code, out, err = cli(*common, *bad)
         assert (code, out, err.count("\n")) == (2, "", 1)
+
+
+def test_an_explanation_does_not_take_over_somebody_elses_private_folder(tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/.gitignore").write_text("mine")
+    with pytest.raises(harness.BadInput, match="private folder that harness explain did not write"):
+        harness.explain("age-sex", "ra-synthetic", out=tmp_path)
+    assert (tmp_path / "private/.gitignore").read_text() == "mine"
