@@ -8,10 +8,11 @@ from .api.gating import gate as gate
 from .api.models import fit as fit
 from .api.models import load_model as load_model
 from .api.models import predict as predict
-from .api.papers import reproduce as reproduce
 from .api.reporting import write_report as write_report
 from .api.synthesis import synth as synth
-from .core.codes import kind_of as kind_of
+from .codes.systems import code_name as code_name
+from .codes.systems import normalise_code as normalise_code
+from .codes.systems import roll_up as roll_up
 from .core.cohort import Attrition as Attrition
 from .core.cohort import Cohort as Cohort
 from .core.cohort import Sampling as Sampling
@@ -19,6 +20,7 @@ from .core.cohort import Window as Window
 from .core.errors import BadInput as BadInput
 from .core.histories import Histories as Histories
 from .core.histories import Labelled as Labelled
+from .core.kinds import kind_of as kind_of
 from .core.model import FitReport as FitReport
 from .core.model import Model as Model
 from .core.model import State as State
@@ -27,12 +29,6 @@ from .core.plugins import Method as Method
 from .core.plugins import Metric as Metric
 from .core.plugins import hookimpl as hookimpl
 from .core.predictions import Predictions as Predictions
-from .data.codes import code_name as code_name
-from .data.codes import normalise_code as normalise_code
-from .data.codes import roll_up as roll_up
-from .data.simulator import Scenario as Scenario
-from .data.simulator import simulate as simulate
-from .data.tables import read_table as read_table
 from .features.adapters import per_target as per_target
 from .features.adapters import sklearn_model as sklearn_model
 from .features.estimators import log_odds as log_odds
@@ -46,3 +42,7 @@ from .features.sequences import VisitSequences as VisitSequences
 from .features.tensor import AttributeTensor as AttributeTensor
 from .features.tensor import ProgressionTensor as ProgressionTensor
 from .features.vocabulary import Vocabulary as Vocabulary
+from .papers import reproduce as reproduce
+from .simulator import Scenario as Scenario
+from .simulator import simulate as simulate
+from .sources.parsing.tables import read_table as read_table

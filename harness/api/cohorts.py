@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from ..cohorts.designs import build_cohort, given
+from ..cohorts.study import read_study
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
-from ..data.designs import build_cohort, given
-from ..data.study import read_study
 from ..engine.private import check_replaceable, private_file
 from .options import check_seed
 

@@ -72,8 +72,8 @@ def load(registry: Registry, source: Source, seed: int, parameters: Mapping[str,
             raise BadInput(f"A Cohort has no parameters to set: {', '.join(parameters)}.")
         cohort = source
     elif is_study(source):
-        from ..data.designs import build_cohort  # DuckDB and pydantic are slow to import
-        from ..data.study import read_study
+        from ..cohorts.designs import build_cohort  # DuckDB and pydantic are slow to import
+        from ..cohorts.study import read_study
 
         cohort = build_cohort(read_study(Path(source), parameters), seed)
     else:

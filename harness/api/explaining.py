@@ -14,11 +14,11 @@ from scipy import sparse
 
 from ..analysis.odds import odds_ratio, two_by_two
 from ..analysis.suppression import publishable
+from ..codes.systems import code_name, roll_up
 from ..core.cohort import Cohort
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
 from ..core.plugins import Method, ranking_metric
-from ..data.codes import code_name, roll_up
 from ..engine.guests import guest
 from ..engine.jobs import plain_tables
 from ..engine.occlusion import Loss, Occlusion

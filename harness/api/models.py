@@ -89,8 +89,8 @@ def predict(
     """Scores everybody whom a study file's [source] has under observation on `date`."""
     import pandas as pd
 
-    from ..data.designs import histories_on
-    from ..data.study import read_study
+    from ..cohorts.designs import histories_on
+    from ..cohorts.study import read_study
 
     day = _day(date)
     if not is_study(dataset):

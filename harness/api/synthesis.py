@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from ..core.errors import BadInput, suggest
-from ..data.simulator import Scenario, export
-from ..data.simulator.cohorts import check_settings
-from ..data.simulator.records import draw_records, typical_events
 from ..engine.parameters import Settings, checked, settings_by_name
 from ..engine.private import private_file
 from ..engine.registry import load_registry
+from ..simulator import Scenario, export
+from ..simulator.cohorts import check_settings
+from ..simulator.records import draw_records, typical_events
 
 STUDY = "study.toml"
 CONTROLS = 29  # far fewer than in life, so that a small population holds enough cases

@@ -82,6 +82,6 @@ class Cohort:
 
         Events after a patient's cut-off are dropped, and counted in the attrition.
         """
-        from .frames import cohort_from_frames  # pandas is slow to import
+        from ..cohorts.frames import cohort_from_frames  # pandas is slow to import
 
         return replace(cohort_from_frames(patients, events), simulated=simulated)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .codes import Kind, kind_of
+from .kinds import Kind, kind_of
 
 Rows = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import platformdirs
 
 from ..analysis.calibration import Calibration
-from .archive import Damaged, read_archive, write_archive
+from ..store.archive import Damaged, read_archive, write_archive
 from .fingerprints import digest
 from .jobs import Job, Result
-from .private import private_folder
+from .private import private_file, private_folder
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +56,9 @@ def remember(key: str, result: Result) -> bool:
     """A full or read-only cache costs a warning, not the run."""
     try:
         path = private_folder(cache_folder()) / f"{key}.zip"
-        write_archive(
-            path, {"key": key, **vars(result), "calibration": vars(result.calibration)}, compress=False
-        )
+        content = {"key": key, **vars(result), "calibration": vars(result.calibration)}
+        with private_file(path) as draft:
+            write_archive(draft, content, compress=False)
     except OSError as error:
         log.warning(
             "the cache in %s cannot be written (%s), so this run will not be kept",

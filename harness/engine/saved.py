@@ -14,11 +14,11 @@ from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
 from ..core.model import Model
 from ..core.validation import valid_scores
-from .archive import MANIFEST, Damaged, read_archive, write_archive
+from ..store.archive import MANIFEST, Damaged, read_archive, write_archive
 from .fingerprints import versions
 from .guests import guest
 from .parameters import restored
-from .private import check_replaceable
+from .private import check_replaceable, private_file
 from .registry import Registry
 from .training import build
 
@@ -63,7 +63,8 @@ class FittedModel:
         }
         content = {"kind": KIND, "format": FORMAT, "versions": versions(), **vars(self), **parts}
         try:
-            write_archive(Path(path), content, compress=True)
+            with private_file(Path(path)) as draft:
+                write_archive(draft, content, compress=True)
         except TypeError as error:
             raise MethodFailed(f"{self.method} cannot be saved: {error}") from error
 

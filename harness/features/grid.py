@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.codes import Kind, kind_of
 from ..core.histories import Histories
+from ..core.kinds import Kind, kind_of
 from ..core.model import State
 from .vocabulary import Vocabulary, count_matrix
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.codes import kind_of
 from ..core.histories import Histories, Labelled
+from ..core.kinds import kind_of
 from ..core.model import State
 from .vocabulary import Vocabulary, count_matrix
 

@@ -14,7 +14,7 @@ from ...core.histories import Histories, Labelled
 from ...core.model import Model
 from ...core.plugins import Method
 from ...core.validation import valid_scores
-from ..archive import read_archive, write_archive
+from ...store.archive import read_archive, write_archive
 from ..fingerprints import data_digest
 from ..jobs import plain_tables
 from ..training import build, candidates

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import harness
-from harness.data.simulator import export, records
+from harness.simulator import export, records
 
 
 def read(folder, table):

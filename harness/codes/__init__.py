@@ -1,0 +1,1 @@
+"""Code systems: spelling, lists, roll-ups and names."""

@@ -1,0 +1,1 @@
+"""From a study to its cohort: the study file, observation, designs and histories."""

@@ -1,0 +1,1 @@
+"""The typed, versioned records of what was run and what came of it, and their migrations."""

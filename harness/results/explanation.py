@@ -1,0 +1,67 @@
+"""What a method's ranking metric loses when one thing is taken out of the histories."""
+
+from typing import ClassVar
+
+from .record import Document, Record
+
+Tables = dict[str, dict[str, list[int | float | str | None]]]
+"""What a method says that it learnt: by title, then by column. Patient data."""
+
+
+class Loss(Record):
+    loss: float | None
+    loss_low: float | None
+    loss_high: float | None
+
+
+class CodeLoss(Loss):
+    """With the code's odds ratio for the target, in the whole cohort."""
+
+    code: str
+    name: str | None
+    target: str | None
+    cases: int | None  # with the code
+    controls: int | None
+    odds_ratio: float | None
+    odds_ratio_low: float | None
+    odds_ratio_high: float | None
+    without: tuple[int, int] | None = None  # the cases and controls without it; never published
+
+
+class GroupLoss(Loss):
+    group: str
+    name: str | None
+
+
+class FactLoss(Loss):
+    fact: str
+
+
+class PeriodLoss(Loss):
+    period: str
+
+
+class Explained(Document):
+    """Each list has the largest loss first."""
+
+    WHAT: ClassVar[str] = "an explanation"
+
+    format: int = 2
+    folder: str
+    method: str
+    dataset: str
+    simulated: bool
+    seed: int
+    targets: int
+    matched_sets: bool
+    sampled: bool
+    metric: str
+    intact: float | None
+    notes: list[str]
+    codes: list[CodeLoss]
+    groups: list[GroupLoss]
+    demographics: list[FactLoss]
+    periods: list[PeriodLoss]
+    tables: Tables | None = None  # for simulated patients only
+    hidden: bool = False  # too few were held out for any figure
+    tested: tuple[int, int] | None = None  # cases and controls held out; never published

@@ -1,0 +1,1 @@
+"""From files and queries to two relations, patients and events."""

@@ -1,0 +1,57 @@
+"""What the formats share: finding a table in a folder, and the form of their answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Self
+
+from ...core.errors import BadInput
+from ..database import Database
+from ..events import EventTable
+from ..parsing.tables import Table, is_table, open_table
+from ..settings import PatientsSection, Source, Study
+
+
+@dataclass(frozen=True)
+class Mapped:
+    patients: Table
+    columns: PatientsSection
+    events: Sequence[EventTable]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Folder:
+    database: Database
+    source: Source
+    path: Path
+    tables: Sequence[Path]
+
+    @classmethod
+    def of(cls, database: Database, study: Study) -> Self:
+        path = study.path.parent / Path(study.source.path or "").expanduser()
+        if not path.is_dir():
+            raise BadInput(f"{study.path.name}: there is no folder {path}. Correct source.path.")
+        return cls(database, study.source, path, sorted(filter(is_table, path.rglob("[!._]*"))))
+
+    def files(self, pattern: str) -> list[Path]:
+        """The files with this name, in any case and of any type, or in a folder with this name."""
+        return [
+            path
+            for path in self.tables
+            if any(
+                fnmatchcase(part.lower().split(".")[0], pattern) for part in path.relative_to(self.path).parts
+            )
+        ]
+
+    def required(self, pattern: str) -> list[Path]:
+        if not (paths := self.files(pattern)):
+            raise BadInput(
+                f'{self.path} has no table "{pattern}", which the {self.source.format} format needs. '
+                "Check source.path and source.format."
+            )
+        return paths
+
+    def table(self, pattern: str, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
+        return open_table(self.database, self.required(pattern), columns, optional)

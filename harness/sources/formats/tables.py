@@ -1,0 +1,44 @@
+"""Tables whose columns the study file names."""
+
+from collections.abc import Sequence
+
+from ...core.errors import BadInput
+from ..database import Database
+from ..events import EventTable
+from ..parsing.tables import Table, find_files, open_query, open_table
+from ..settings import Study, TableSection
+from .folder import Mapped
+
+
+def open_source(database: Database, study: Study) -> Mapped:
+    def table(
+        section: TableSection, label: str, columns: Sequence[str | None], codes: Sequence[str] = ()
+    ) -> Table:
+        single, folder = [section.patient, *filter(None, columns)], study.path.parent
+        if section.sql:
+            opened = open_query(database, section.sql, folder, [*single, *codes], f"The sql of {label}")
+        else:
+            opened = open_table(database, find_files(folder, section.path or ""), [*single, *codes])
+        for column in single:
+            if [found.casefold() for found in opened.find(column)] != [column.casefold()]:
+                raise BadInput(f'{label}: "{column}" is a pattern, which only code may be. Name one column.')
+        if shared := set(opened.find(*codes)) & set(opened.find(*single)):
+            raise BadInput(
+                f'{label}: code takes in the column "{min(shared)}", which holds no codes. List the columns.'
+            )
+        return opened
+
+    patients = study.source.patients
+    assert patients is not None  # the settings see to it
+    facts = (patients.birth, patients.sex, patients.start, patients.end, patients.death)
+    return Mapped(
+        table(patients, "[source.patients]", facts),
+        patients,
+        [
+            EventTable(
+                table(events, f"[[source.events]] {number}", (events.date, events.amount), events.code),
+                events,
+            )
+            for number, events in enumerate(study.source.events, 1)
+        ],
+    )

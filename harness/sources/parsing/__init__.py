@@ -1,0 +1,1 @@
+"""Tables, cells and dates as people write them."""

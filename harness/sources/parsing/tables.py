@@ -1,0 +1,194 @@
+"""Any file, set of files or query as one relation, with the columns that were asked for."""
+
+import glob
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from ...core.errors import BadInput, suggest
+from ..database import Database, file, name, open_database, reading, text
+from .delimited import Layout, find_layout, scan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+PARQUET = (".parquet", ".pq", ".parq")
+STATISTICAL = {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport", ".dta": "read_dta"}
+TEXT = (".csv", ".tsv", ".txt", ".gz")
+NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
+
+
+@dataclass(frozen=True)
+class Table:
+    label: str  # what messages call it
+    sql: str  # goes after FROM, and is cheap to read again
+    types: Mapping[str, str]
+    origins: Sequence[Layout | Path] = ()  # the text and Parquet files behind it
+
+    def find(self, *patterns: str) -> list[str]:
+        return _matching(list(self.types), patterns)
+
+    def type_of(self, column: str) -> str:
+        return self.types[self.find(column)[0]]
+
+    def is_numeric(self, column: str) -> bool:
+        return any(word in self.type_of(column) for word in NUMERIC)
+
+    def derive(self, database: Database, sql: str) -> Self:
+        """A query over this table, which messages still trace to its files."""
+        with reading(self.label):
+            return replace(self, sql=f"({sql})", types=database.types(sql))
+
+    def locate(self, database: Database, column: str, value: str) -> str:
+        """The file and line where a column first holds a value, with or without a time after it."""
+        for origin in self.origins:
+            if isinstance(origin, Layout):
+                for found in _matching(origin.header, [column]):
+                    index = origin.header.index(found)
+                    for line, cells in origin.lines():
+                        if cells[index:] and _holds(cells[index], value):
+                            return f"{origin.path.name}, line {line}"
+            elif _matching(list(database.types(f"FROM {parquet([origin])}")), [column]):
+                [(row,)] = database.rows(
+                    f"""SELECT min(file_row_number) FROM read_parquet({file(origin)}, file_row_number = true)
+                    WHERE starts_with({name(column)}::VARCHAR, {text(value)})"""
+                )
+                if row is not None:
+                    return f"{origin.name}, row {row + 1}"
+        return self.label
+
+
+def _holds(cell: str, value: str) -> bool:
+    cell, value = cell.strip(), value.strip()
+    return cell == value or (":" in cell and cell.startswith(value))
+
+
+def read_table(path: str | Path, columns: Sequence[str]) -> "pd.DataFrame":
+    """These columns of a file as text, whatever the case of its header. An empty cell is missing."""
+    with open_database() as database:
+        table = open_table(database, find_files(Path(), str(path)), columns)
+        chosen = ", ".join(f"{name(column)}::VARCHAR AS {name(column)}" for column in columns)
+        with reading(table.label):
+            return database.connection.execute(f"SELECT {chosen} FROM {table.sql}").df()
+
+
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    """A file, the tables in a folder, or the files that match a pattern, relative to `folder`."""
+    path = folder / Path(pattern).expanduser()
+    if path.is_dir():
+        paths = [found for found in path.rglob("[!._]*") if is_table(found)]
+    elif path.exists():
+        paths = [path]
+    else:
+        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        paths = [folder / match for match in matches if (folder / match).is_file()]
+    if not paths:
+        near = [found.name for found in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise BadInput(f"No file matches {path}. {suggest(path.name, near) if near else 'Check the path.'}")
+    return sorted(paths)
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (*PARQUET, *STATISTICAL, *TEXT) and path.is_file()
+
+
+def parquet(paths: Sequence[Path]) -> str:
+    return f"read_parquet([{', '.join(map(file, paths))}], union_by_name = true, hive_partitioning = false)"
+
+
+def open_table(
+    database: Database, paths: Sequence[Path], columns: Sequence[str], optional: Sequence[str] = ()
+) -> Table:
+    """Parquet is read in place. Other files are read once, into Parquet files of the wanted columns.
+
+    A column may be a pattern such as `dx*`. An optional column that no file has is NULL.
+    """
+    stored: list[Path] = []
+    origins: list[Layout | Path] = []
+    for done, path in enumerate(paths):
+        log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
+        suffix = path.suffix.lower()
+        with reading(path.name):
+            if suffix in PARQUET:
+                _choose(list(database.types(f"FROM {parquet([path])}")), columns, optional, path.name)
+                stored.append(path)
+                origins.append(path)
+            elif suffix in STATISTICAL:
+                stored += _stage_statistical(database, path, columns, optional)
+            else:
+                layout = find_layout(path, lambda header: sum(bool(_matching(header, [c])) for c in columns))
+                chosen = _choose(layout.header, columns, optional, path.name)
+                cells = ", ".join(f"c{layout.header.index(column)} AS {name(column)}" for column in chosen)
+                stored.append(database.stage(f"SELECT {cells} FROM {scan(database, layout)}"))
+                origins.append(layout)
+    label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
+    with reading(label):
+        header = list(database.types(f"FROM {parquet(stored)}"))
+    absent = [column for column in optional if "*" not in column and not _matching(header, [column])]
+    cells = ", ".join(
+        [*map(name, _matching(header, [*columns, *optional]))]
+        + [f"NULL::VARCHAR AS {name(column)}" for column in absent]
+    )
+    return Table(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
+
+
+def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> Table:
+    """Runs a user's SELECT once. File names in it are relative to `folder`."""
+    log.info("Running %s", label)
+    with reading(label):
+        statements = database.connection.extract_statements(sql)
+        if [statement.type.name for statement in statements] != ["SELECT"]:
+            raise BadInput(f"{label} must be one SELECT statement.")
+        with chdir(folder):
+            database.run(f"CREATE OR REPLACE VIEW query AS {sql}")
+            chosen = _choose(list(database.types("FROM query")), columns, (), label)
+            stored = database.stage(f"SELECT {', '.join(map(name, chosen))} FROM query")
+    return Table(label, "", {}).derive(database, f"FROM {parquet([stored])}")
+
+
+def _matching(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """A name that is in the header is never read as a pattern."""
+    found = []
+    for pattern in map(str.casefold, patterns):
+        exact = [column for column in header if column.casefold() == pattern]
+        found += exact or [column for column in header if fnmatchcase(column.casefold(), pattern)]
+    return list(dict.fromkeys(found))
+
+
+def _choose(header: Sequence[str], columns: Sequence[str], optional: Sequence[str], label: str) -> list[str]:
+    for column in columns:
+        if not _matching(header, [column]):
+            raise BadInput(f'{label} has no column "{column}". {suggest(column, header)}')
+    chosen = _matching(header, [*columns, *optional])
+    folded = [column.casefold() for column in header]
+    for column in chosen:
+        if folded.count(column.casefold()) > 1:
+            raise BadInput(f'{label} has two columns called "{column}". Rename one.')
+    return chosen
+
+
+def _stage_statistical(
+    database: Database, path: Path, columns: Sequence[str], optional: Sequence[str]
+) -> list[Path]:
+    import pyreadstat
+
+    read = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
+
+    def stage(frame: "pd.DataFrame") -> Path:
+        as_text = dict.fromkeys(frame.select_dtypes(exclude="number"), "string")
+        database.connection.register("chunk", frame.astype(as_text))
+        return database.stage("FROM chunk")
+
+    try:
+        empty, about = read(str(path), metadataonly=True)
+        chosen = _choose(about.column_names, columns, optional, path.name)
+        chunks = pyreadstat.read_file_in_chunks(read, str(path), chunksize=2_000_000, usecols=chosen)
+        return [stage(frame) for frame, _ in chunks] or [stage(empty[chosen].astype("string"))]
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise BadInput(f"{path.name} cannot be read: {error}.") from error

@@ -1,0 +1,93 @@
+"""Cells as people write them. Each distinct value is read once, and the result is joined back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ...core.errors import BadInput
+from ..database import Database, name, text
+from .tables import Table
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", ".", "?", "-", "--")
+SPACE = " \t\u00a0"
+
+
+def says_something(cell: str) -> str:
+    return f"NOT list_contains([{', '.join(map(text, MISSING))}], lower({cell}))"
+
+
+def cleaned(column: str) -> str:
+    """SQL for a cell as trimmed text, or NULL where it says that nothing is known."""
+    trimmed = f"trim({column}::VARCHAR, {text(SPACE)} || chr(0))"
+    return f"CASE WHEN {says_something(trimmed)} THEN {trimmed} END"
+
+
+def identifier(column: str, kind: str = "VARCHAR") -> str:
+    """SQL for an id or a code as text. `123.0` is 123 from a column of floats; `007` stays."""
+    if "INT" in kind:
+        return f"{column}::VARCHAR"
+    return f"regexp_replace({cleaned(column)}, '^(-?[0-9]+)[.]0+$', '\\1')"
+
+
+def refuse_rounded_ids(database: Database, table: Table, column: str, distinct: str) -> None:
+    """`distinct` has the column's values as `raw`. Ids that lost digits would merge patients."""
+    if "INT" in table.type_of(column):
+        return
+    exact = {"FLOAT": 2**24, "DOUBLE": 2**53}.get(table.type_of(column))
+    rounded = (
+        f"isfinite(raw) AND abs(raw) >= {exact}"
+        if exact
+        else r"regexp_full_match(raw::VARCHAR, '[0-9][.,][0-9]+[eE]\+[0-9]+')"
+    )
+    for (value,) in database.rows(f"SELECT raw::VARCHAR FROM {distinct} WHERE {rounded} ORDER BY 1 LIMIT 1"):
+        raise bad_cell(database, table, column, value, "is an id that has lost digits. Export ids as text")
+
+
+def bad_cell(database: Database, table: Table, column: str, value: str, problem: str) -> BadInput:
+    where = table.locate(database, column, value)
+    return BadInput(f'{where}: "{value[:80]}" in column "{column}" {problem}.')
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """The values of a column that say something, as a table of `raw` and `value` and as a list."""
+
+    database: Database
+    table: str
+    values: Sequence[str]
+    complete: bool  # every cell says something
+
+    def lookup(self, **columns: ArrayLike) -> str:
+        """A table from `raw` to whole numbers, one for each of `values`."""
+        return self.database.table(f"FROM {self.table} POSITIONAL JOIN {self.database.upload(**columns)}")
+
+
+def distinct(database: Database, relation: str, expression: str, as_text: str = "") -> Distinct:
+    """`as_text` is SQL over `raw`, for the spelling that is listed; by default it is `cleaned`."""
+    raw = database.table(f"SELECT DISTINCT {expression} AS raw FROM {relation}")
+    table = database.table(
+        f"SELECT raw, {as_text or cleaned('raw')} AS value FROM {raw} WHERE value IS NOT NULL ORDER BY value"
+    )
+    values = [value for (value,) in database.rows(f"SELECT value FROM {table}")]
+    return Distinct(database, table, values, database.rows(f"SELECT count(*) FROM {raw}") == [(len(values),)])
+
+
+def amounts(database: Database, table: Table, column: str) -> str:
+    """SQL for a column of amounts, with 1 where there is none."""
+    cell = f"source.{name(column)}"
+    number = f"TRY_CAST({cell} AS FLOAT)"
+    if not table.is_numeric(column):
+        with_point = rf"regexp_replace({cell}, '^ *([0-9]+),([0-9][0-9]?) *$', '\1.\2')"
+        number = f"coalesce({number}, TRY_CAST({with_point} AS FLOAT))"
+    written = database.table(f"SELECT DISTINCT {name(column)} FROM {table.sql}")
+    # Beside decimal commas, a point marks thousands.
+    commas = f"(SELECT bool_or(contains({cell}::VARCHAR, ',')) FROM {written} source)"
+    for (value,) in database.rows(
+        f"""SELECT {cell}::VARCHAR FROM {written} source
+        WHERE {cleaned(cell)} IS NOT NULL AND NOT coalesce({number} BETWEEN 0 AND 1e30, false)
+            OR regexp_matches({cell}::VARCHAR, '[.][0-9]{{3}}$') AND {commas}
+        ORDER BY 1 LIMIT 1"""
+    ):
+        raise bad_cell(database, table, column, value, "is not an amount. Write a number such as 1200 or 7.5")
+    return f"coalesce(nullif({number}, 'NaN'), 1)"
