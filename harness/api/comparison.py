@@ -45,7 +45,7 @@ class Comparison:
         """One row for each dataset and method, best first."""
         import pandas as pd
 
-        return pd.DataFrame(formats.flat_rows(self.summary))
+        return pd.DataFrame(formats.flat_rows(run_folder.typed(self.summary)))
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
@@ -68,7 +68,7 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        return formats.render(self.summary, "table")
+        return formats.render(run_folder.typed(self.summary), "table")
 
 
 def run(methods: Methods, dataset: Sources, **options: Any) -> Comparison:

@@ -12,7 +12,8 @@ from ..analysis.evaluation import Evaluation
 from ..analysis.figures import figures
 from ..core.errors import BadInput
 from ..report import run_folder
-from ..report.page.document import PLOT_FILE, render
+from ..report.page import PAGE_FILES, render_page
+from ..results.figures import Figures
 
 Json = dict[str, Any]
 
@@ -33,13 +34,13 @@ def write_report(folder: str | Path) -> Path:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UndefinedError) as error:
         raise BadInput(f"{folder}: {run_folder.SUMMARY} or {FIGURES} is damaged. Run it again.") from error
-    return _write(folder, *rendered)
+    return _write(folder, rendered)
 
 
 def add_report(folder: Path, summary: Json, evaluations: Sequence[Evaluation]) -> None:
     drawn = {"format": FORMAT, "datasets": [figures(evaluation) for evaluation in evaluations]}
     (folder / FIGURES).write_text(json.dumps(drawn, separators=(",", ":"), allow_nan=False) + "\n", "utf-8")
-    _write(folder, *render(summary, drawn))
+    _write(folder, render(summary, drawn))
 
 
 def remove_report(folder: Path) -> None:
@@ -53,19 +54,21 @@ def _identity(content: Json) -> list[tuple[str, str]]:
     return [(dataset["name"], dataset["digest"]) for dataset in content["datasets"]]
 
 
-def _write(folder: Path, page: str, plots: dict[str, str]) -> Path:
+def render(summary: Json, drawn: Json) -> dict[str, str]:
+    return render_page(run_folder.typed(summary), Figures.model_validate(drawn))
+
+
+def _write(folder: Path, files: dict[str, str]) -> Path:
     _remove_plots(folder)
-    for name, text in plots.items():
-        (folder / PLOTS).mkdir(exist_ok=True)
-        (folder / PLOTS / name).write_text(text, "utf-8")
-    (folder / PAGE).write_text(page, "utf-8")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
     return folder / PAGE
 
 
 def _remove_plots(folder: Path) -> None:
     """Files that somebody else put among them stay."""
-    for path in (folder / PLOTS).glob("*.svg"):
-        if PLOT_FILE.fullmatch(path.name):
-            path.unlink()
+    for path in [path for pattern in PAGE_FILES for path in folder.glob(pattern)]:
+        path.unlink()
     with suppress(OSError):
         (folder / PLOTS).rmdir()

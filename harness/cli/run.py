@@ -34,9 +34,10 @@ def command(
     arguments = dict(locals())
     from ..api.comparison import run
     from ..report.formats import render
+    from ..report.run_folder import typed
 
     del arguments["format"]
     comparison = run(**arguments | {"dataset": dataset or ""})
-    show(render(comparison.summary, format))
+    show(render(typed(comparison.summary), format))
     show(f"\nReport: {comparison.folder / 'report.html'}", err=True)
     return 0 if comparison.ok else 1

@@ -1,5 +1,6 @@
 """`harness reproduce`: each paper's experiments, as short recipes over `run`, `fit` and `explain`."""
 
+import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,14 +17,15 @@ from ..engine.fingerprints import versions
 from ..engine.parameters import Settings, checked, flat_settings, settings_by_name
 from ..engine.private import private_folder
 from ..engine.registry import load_registry
-from ..report import experiments, markup, run_folder
-from ..report.experiments import Experiment
+from ..report import markup, reproduction, run_folder
+from ..report.reproduction import Section
 from . import deep_koa, edram, flawed_design, ntf, tpm_cnn
 from .bench import Bench
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MANIFEST = "reproduction.json"
 PAPERS = {
     "edram": edram.PAPER,
     "ntf": ntf.PAPER,
@@ -39,7 +41,7 @@ class Reproduction:
 
     folder: Path
     opening: Sequence[str]
-    experiments: Sequence[Experiment]
+    experiments: Sequence[Section]
     ok: bool  # whether every method finished
 
     @cached_property
@@ -51,7 +53,7 @@ class Reproduction:
 
     def __repr__(self) -> str:
         return markup.terminal(
-            [*self.opening, *(b for one in self.experiments for b in experiments.blocks(one))]
+            [*self.opening, *(b for one in self.experiments for b in reproduction.blocks(one))]
         )
 
 
@@ -79,7 +81,7 @@ def reproduce(
         settings[method] = (chosen.quick.get(method, {}) if quick else {}) | settings[method]
         checked(method, registry.method(method).build, settings[method])
     folder = run_folder.RUNS / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{paper}" if out is None else Path(out)
-    experiments.check_free(folder)
+    check_free(folder)
 
     with _scratch(folder) as scratch:
         bench = Bench(chosen, source, settings, quick, seed, jobs, cache, scratch)
@@ -88,8 +90,32 @@ def reproduce(
     facts = {"title": chosen.title, "paper": paper, "dataset": name, "simulated": bench.simulated}
     facts |= {"quick": quick, "seed": seed, "set": shown, "versions": versions()}
     opening = list(_opening(bench, paper, name, shown))
-    experiments.write(folder, opening, done, facts)
+    files = reproduction.render_reproduction(
+        chosen.title, opening, done, dataset=name, simulated=bench.simulated
+    )
+    for old in _written(folder) & {path.name for path in folder.iterdir()}:
+        (folder / old).unlink()
+    manifest = json.dumps({"format": 1, **facts, "files": sorted(files)}, indent=1) + "\n"
+    for file, text in {MANIFEST: manifest, **files}.items():
+        (folder / file).write_text(text, "utf-8")
     return Reproduction(folder, opening, done, not bench.failures)
+
+
+def check_free(folder: Path) -> None:
+    """A reproduction may take the place of an earlier one, but not of anybody else's files."""
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"--out {folder} is a file. Give a folder.")
+    if others := sorted({path.name for path in folder.glob("[!.]*")} - _written(folder)):
+        raise BadInput(f"--out {folder} holds {others[0]}, which no reproduction wrote. Give another folder.")
+
+
+def _written(folder: Path) -> set[str]:
+    if not (folder / MANIFEST).exists():
+        return set()
+    return {
+        MANIFEST,
+        *run_folder.read_versioned(folder / MANIFEST, 1, "a reproduction's manifest", "files")["files"],
+    }
 
 
 @contextmanager

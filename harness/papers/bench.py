@@ -15,7 +15,7 @@ from ..api.explaining import Explanation, explain
 from ..core.cohort import Cohort, Sampling
 from ..core.errors import BadInput
 from ..engine.registry import load_registry
-from ..report.experiments import Experiment
+from ..report.reproduction import Section
 
 Json = dict[str, Any]
 Rows = NDArray[np.intp]
@@ -30,7 +30,7 @@ class Paper:
     title: str
     dataset: str  # the simulated one, used unless the user names another
     methods: Sequence[str]
-    recipe: Callable[["Bench"], Iterable[Experiment]]
+    recipe: Callable[["Bench"], Iterable[Section]]
     quick: Mapping[str, Json] = field(default_factory=dict)  # methods' parameters in a quick run
 
 

@@ -10,7 +10,7 @@ from ..api.comparison import Comparison
 from ..api.models import fit, load_model
 from ..core.cohort import Cohort
 from ..core.kinds import Kind
-from ..report.experiments import Experiment, Plot
+from ..report.reproduction import Plot, Section
 from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
 from .rows import figures, losses, notes, order
 
@@ -27,7 +27,7 @@ TABLE_2 = {
 TABLE_3 = {"age": 0.76, "sex": 0.25}
 
 
-def recipe(bench: Bench) -> Iterator[Experiment]:
+def recipe(bench: Bench) -> Iterator[Section]:
     size = FEWEST if bench.quick else 400
     cohort, cases, controls = bench.case_control(patients=size * (1 + CONTROLS))
     cases = cases[:size] if bench.quick else cases
@@ -51,7 +51,7 @@ def _only(cohort: Cohort, kinds: list[Kind]) -> Cohort:
     )
 
 
-def _inputs(comparison: Comparison, cases: int, controls: int) -> Experiment:
+def _inputs(comparison: Comparison, cases: int, controls: int) -> Section:
     results, rows, ours = results_of(comparison), [], []
     for inputs, printed in TABLE_2.items():
         rows.append({"method": f"the paper on {inputs}", **dict(zip(COLUMNS, printed, strict=True))})
@@ -70,12 +70,12 @@ def _inputs(comparison: Comparison, cases: int, controls: int) -> Experiment:
         order(ours, "AUROC"),
         *notes(results["drugs"]),
     ]
-    return Experiment(
+    return Section(
         "inputs", "Diagnoses, drugs and both", text, rows, Plot("dots", ["AUROC"], "AUROC"), digits=2
     )
 
 
-def _learning_curves(comparison: Comparison) -> Experiment:
+def _learning_curves(comparison: Comparison) -> Section:
     table = comparison.tables["both"]["deep-koa"]["loss by epoch"]
     rows = table.rename(columns={"training_loss": "training", "tuning_loss": "tuning"}).to_dict("records")
     text = [
@@ -83,10 +83,10 @@ def _learning_curves(comparison: Comparison) -> Experiment:
         "in which both losses level off close to each other."
     ]
     plot = Plot("lines", ["training", "tuning"], "cross-entropy")
-    return Experiment("learning-curves", "Learning curves", text, rows, plot)
+    return Section("learning-curves", "Learning curves", text, rows, plot)
 
 
-def _elimination(bench: Bench, cohort: Cohort) -> Experiment:
+def _elimination(bench: Bench, cohort: Cohort) -> Section:
     rows = losses(bench.explain("deep-koa", cohort, top=15), "demographics", "groups")
     rows = [row | {"in the paper": TABLE_3.get(row["taken out"])} for row in rows]
     text = [
@@ -97,10 +97,10 @@ def _elimination(bench: Bench, cohort: Cohort) -> Experiment:
         "disorders; no drug loses over 0.12.",
     ]
     plot = Plot("dots", ["AUROC points lost", "in the paper"], "AUROC points lost")
-    return Experiment("elimination", "Elimination of code groups", text, rows, plot, digits=2)
+    return Section("elimination", "Elimination of code groups", text, rows, plot, digits=2)
 
 
-def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Experiment:
+def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Section:
     def row(model: str, prune: float, megabytes: int) -> Json:
         path, data = bench.scratch / model, test.labelled
         fit("deep-koa", train, path, set=bench.set("deep-koa", prune=prune), seed=bench.seed)
@@ -113,7 +113,7 @@ def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Experiment:
         "zero, then loaded and scored on the held-out fifth. The paper gives no sizes of layers, and its "
         "network is larger than ours."
     ]
-    return Experiment("pruning", "Pruning", text, [row("whole", 0, 442), row("pruned", PRUNE, 147)])
+    return Section("pruning", "Pruning", text, [row("whole", 0, 442), row("pruned", PRUNE, 147)])
 
 
 PAPER = Paper(

@@ -11,7 +11,7 @@ from ..api.models import fit
 from ..core.cohort import Cohort
 from ..core.errors import MethodFailed
 from ..core.histories import Histories
-from ..report.experiments import Experiment, Plot
+from ..report.reproduction import Plot, Section
 from .bench import Bench, Json, Paper, results_of
 from .rows import figures, notes, order
 
@@ -22,7 +22,7 @@ METHODS = list(SECONDS)
 METRICS = ["accuracy", "sensitivity", "specificity"]
 
 
-def recipe(bench: Bench) -> Iterator[Experiment]:
+def recipe(bench: Bench) -> Iterator[Section]:
     size, groups, folds, assessed = (100, 3, 3, 2000) if bench.quick else (500, 50, 10, 50_000)
     cohort, cases, controls = bench.case_control(patients=size * (groups + 3), controls=(groups + 1) / 2)
     size = min(size, len(cases) // 2, len(controls) // 2)
@@ -37,7 +37,7 @@ def recipe(bench: Bench) -> Iterator[Experiment]:
     yield _assessment(bench, sample(0, 0), cohort.labelled.histories[replicated])
 
 
-def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
+def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
     ranks = (20, 100) if bench.quick else range(100, 1000, 100)
     variants = {f"rank {rank}": ("nmf-svm", {"rank": rank}) for rank in ranks}
     results = results_of(bench.run(variants, {"first": cohort}, folds=folds))["first"]
@@ -50,10 +50,10 @@ def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
         order(rows, "accuracy"),
         *notes(results),
     ]
-    return Experiment("ranks", "The number of factors", text, rows, Plot("lines", METRICS, "mean over folds"))
+    return Section("ranks", "The number of factors", text, rows, Plot("lines", METRICS, "mean over folds"))
 
 
-def _comparison(bench: Bench, groups: Mapping[str, Cohort], folds: int) -> Experiment:
+def _comparison(bench: Bench, groups: Mapping[str, Cohort], folds: int) -> Section:
     results = list(results_of(bench.run(METHODS, groups, folds=folds)).values())
 
     def over_groups(method: str, metric: str, label: str) -> Json:
@@ -75,10 +75,10 @@ def _comparison(bench: Bench, groups: Mapping[str, Cohort], folds: int) -> Exper
         *notes(results[0]),
     ]
     plot = Plot("dots", METRICS, "mean ± SD over control groups")
-    return Experiment("comparison", "Against CMAR, CBS and BayesFM", text, rows, plot)
+    return Section("comparison", "Against CMAR, CBS and BayesFM", text, rows, plot)
 
 
-def _assessment(bench: Bench, train: Cohort, patients: Histories) -> Experiment:
+def _assessment(bench: Bench, train: Cohort, patients: Histories) -> Section:
     rows = [
         {
             "method": method,
@@ -94,7 +94,7 @@ def _assessment(bench: Bench, train: Cohort, patients: Histories) -> Experiment:
         "include building the features or projecting onto the factors; ours do.",
     ]
     plot = Plot("dots", ["seconds", "seconds in the paper"], "seconds", log=True)
-    return Experiment("assessment-time", "Assessment time", text, rows, plot)
+    return Section("assessment-time", "Assessment time", text, rows, plot)
 
 
 def _seconds(bench: Bench, method: str, train: Cohort, patients: Histories) -> float | None:

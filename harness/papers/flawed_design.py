@@ -10,7 +10,7 @@ from ..api.datasets import load_dataset
 from ..api.synthesis import synth
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
-from ..report.experiments import Experiment, Plot
+from ..report.reproduction import Plot, Section
 from .bench import Bench, Json, Paper, results_of
 from .rows import figures
 
@@ -20,7 +20,7 @@ YEAR = pd.Timedelta(days=365)
 WINDOW, GAP = 1095, 180
 
 
-def recipe(bench: Bench) -> Iterator[Experiment]:
+def recipe(bench: Bench) -> Iterator[Section]:
     if bench.source != DATASET or bench.settings[DATASET]:
         raise BadInput(
             "flawed-design makes its own records, with no signal. Leave out --dataset and its --set."
@@ -56,7 +56,7 @@ def recipe(bench: Bench) -> Iterator[Experiment]:
         "takes the same cut-off. It is not matched on age or sex here.",
     ]
     plot = Plot("dots", METHODS[:3], "AUROC with no true signal")
-    yield Experiment("designs", "AUROC by the choice of controls", text, rows, plot, digits=2)
+    yield Section("designs", "AUROC by the choice of controls", text, rows, plot, digits=2)
 
 
 def _cases_and_controls(folder: Path, seed: int) -> tuple["pd.Series", pd.DataFrame]:

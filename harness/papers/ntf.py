@@ -9,7 +9,7 @@ from ..analysis.contributions import chance_in_top, standings
 from ..api.datasets import name_of
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
-from ..report.experiments import Experiment, Plot
+from ..report.reproduction import Plot, Section
 from .bench import Bench, Json, Paper, results_of
 from .rows import figures, notes, order
 
@@ -21,7 +21,7 @@ METHODS = [*TENSORS, "logistic-regression", "naive-bayes", "decision-tree", "svd
 KS = range(1, 11)
 
 
-def recipe(bench: Bench) -> Iterator[Experiment]:
+def recipe(bench: Bench) -> Iterator[Section]:
     cohort, folds = bench.cohort(patients=500 if bench.quick else 5160), 2 if bench.quick else 5
     if len(cohort.labelled.targets) == 1:
         raise BadInput(
@@ -42,7 +42,7 @@ def recall_curve(predictions: "pd.DataFrame") -> list[float]:
     return np.mean(curves, axis=0).tolist()
 
 
-def _recall(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
+def _recall(bench: Bench, cohort: Cohort, folds: int) -> Section:
     comparison = bench.run(METHODS, {"all": cohort}, folds=folds)
     curves = {str(method): recall_curve(rows) for method, rows in comparison.predictions.groupby("method")}
     finished = [method for method in METHODS if method in curves]
@@ -59,10 +59,10 @@ def _recall(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
         ),
         *notes(results_of(comparison)["all"]),
     ]
-    return Experiment("recall", "Recall in the top k", text, rows, Plot("lines", finished, "recall"))
+    return Section("recall", "Recall in the top k", text, rows, Plot("lines", finished, "recall"))
 
 
-def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
+def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
     ranks = (1, 4) if bench.quick else (1, 2, 3, 4, 6, 8)
     variants = {f"{method} {rank}": (method, {"rank": rank}) for method in TENSORS for rank in ranks}
     results = results_of(bench.run(variants, {"all": cohort}, folds=folds))["all"]
@@ -76,9 +76,7 @@ def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Experiment:
         "Choosing a rank from this table would use the test folds; harness run --tune does not.",
         *(order(rows, method) for method in TENSORS),
     ]
-    return Experiment(
-        "ranks", "The rank of the tensor", text, rows, Plot("lines", TENSORS, "recall at k = 5")
-    )
+    return Section("ranks", "The rank of the tensor", text, rows, Plot("lines", TENSORS, "recall at k = 5"))
 
 
 PAPER = Paper("NTF: the next chronic disease by tensor factorisation", "chronic-synthetic", METHODS, recipe)

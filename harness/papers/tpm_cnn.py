@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..core.cohort import Cohort
-from ..report.experiments import Experiment, Plot
+from ..report.reproduction import Plot, Section
 from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
 from .rows import figures, losses, notes, odds_ratios, order
 
@@ -24,7 +24,7 @@ PRINTED = {
 }
 
 
-def recipe(bench: Bench) -> Iterator[Experiment]:
+def recipe(bench: Bench) -> Iterator[Section]:
     most_cases = FEWEST if bench.quick else 443
     cohort, cases, controls = bench.case_control(
         patients=most_cases * (1 + max(RATIOS)), controls=max(RATIOS)
@@ -42,7 +42,7 @@ def recipe(bench: Bench) -> Iterator[Experiment]:
         yield from _occlusion(bench, *next(iter(samples.items())))
 
 
-def _folds(bench: Bench, samples: Mapping[str, Cohort]) -> Experiment:
+def _folds(bench: Bench, samples: Mapping[str, Cohort]) -> Section:
     folds = 2 if bench.quick else 5
     results = results_of(bench.run(METHODS, samples, folds=folds))
     rows, orders = [], []
@@ -62,12 +62,12 @@ def _folds(bench: Bench, samples: Mapping[str, Cohort]) -> Experiment:
         *orders,
         *notes(next(iter(results.values()))),
     ]
-    return Experiment(
+    return Section(
         "folds", "Cross-validation", text, rows, Plot("dots", ["AUROC"], "AUROC, mean ± SD"), digits=2
     )
 
 
-def _holdout(results: Mapping[str, Mapping[str, Json]], cases: int) -> Experiment:
+def _holdout(results: Mapping[str, Mapping[str, Json]], cases: int) -> Section:
     rows = [
         {"method": f"{name} at {ratio}", **figures(results[ratio][name], *METRICS, interval=True)}
         for ratio in results
@@ -77,10 +77,10 @@ def _holdout(results: Mapping[str, Mapping[str, Json]], cases: int) -> Experimen
         f"The held-out fifth of {cases:,} cases and their controls; 95 % intervals. The paper calls its 0.70 both "
         "the mean over folds and the result on its test set, so it has no separate figure for this."
     ]
-    return Experiment("holdout", "Holdout", text, rows, Plot("dots", ["AUROC"], "AUROC"), digits=2)
+    return Section("holdout", "Holdout", text, rows, Plot("dots", ["AUROC"], "AUROC"), digits=2)
 
 
-def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Experiment]:
+def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Section]:
     explanation = bench.explain("tpm-cnn", cohort, top=15)
     text = [
         f"What AUROC loses at {ratio}, in hundredths, when age, sex or one code is taken out of the held-out "
@@ -89,7 +89,7 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Experiment]
         "autoimmune diseases of connective tissue.",
     ]
     plot = Plot("dots", ["AUROC points lost"], "AUROC points lost")
-    yield Experiment(
+    yield Section(
         "occlusion", "Occlusion", text, losses(explanation, "demographics", "codes"), plot, digits=2
     )
     text = [
@@ -98,7 +98,7 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Experiment]
         "logistic regression, and are not in its main text."
     ]
     plot = Plot("dots", ["odds ratio"], "odds ratio", log=True)
-    yield Experiment("odds-ratios", "Odds ratios", text, odds_ratios(explanation), plot, digits=2)
+    yield Section("odds-ratios", "Odds ratios", text, odds_ratios(explanation), plot, digits=2)
 
 
 PAPER = Paper(

@@ -66,7 +66,7 @@ def write(folder: Path, summary: Json, learnt: Tables) -> None:
 
 
 def _heading(summary: Json) -> Heading:
-    return Heading(f"{summary['method']} on {title(summary | {'name': summary['dataset']})}")
+    return Heading(f"{summary['method']} on {title(summary['dataset'], summary['simulated'])}")
 
 
 def _blocks(summary: Json) -> Iterator[Block]:

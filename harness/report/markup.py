@@ -77,7 +77,7 @@ def spreadsheet_text(value: Any) -> Any:
     )
 
 
-def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
     lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]

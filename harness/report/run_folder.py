@@ -11,6 +11,7 @@ from typing import Any
 from ..analysis.evaluation import Evaluation
 from ..core.errors import BadInput
 from ..engine.private import is_foreign, private_file, private_folder
+from ..results.summary import Summary
 from .formats import Format, render
 from .predictions import write_predictions
 
@@ -85,9 +86,13 @@ def write_run(folder: Path, summary: dict[str, Any], evaluations: Sequence[Evalu
     if errors:
         with private_file(folder / ERRORS) as path:
             path.write_text("\n".join(errors), "utf-8")
-    (folder / SUMMARY).write_text(render(summary, "json") + "\n", "utf-8")
+    (folder / SUMMARY).write_text(json.dumps(summary, indent=1, allow_nan=False) + "\n", "utf-8")
     for form, name in LEADERBOARDS.items():
-        (folder / name).write_text(render(summary, form) + "\n", "utf-8")
+        (folder / name).write_text(render(typed(summary), form) + "\n", "utf-8")
+
+
+def typed(summary: dict[str, Any]) -> Summary:
+    return Summary.model_validate(Summary.migrated(summary))
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

@@ -230,6 +230,6 @@ def test_in_a_browser_the_page_fetches_nothing_fits_a_phone_and_picks_out_a_meth
             assert tab.open(page, width) == [page.as_uri()]
             assert tab.evaluate("document.documentElement.scrollWidth") <= width
             assert tab.evaluate("document.querySelectorAll('svg').length") == len(ONE_TARGET)
-        weight = "getComputedStyle(document.querySelector('.curve.m0')).strokeWidth"
+        weight = "getComputedStyle(document.querySelector('.m0 > path')).strokeWidth"
         assert tab.evaluate(weight) == "2px"
         assert tab.evaluate(f"document.querySelector('[value=m0]').click(); {weight}") == "4px"

@@ -1,0 +1,78 @@
+"""Charts with one line a method. Each function gives None where no method has its curve."""
+
+from dataclasses import replace
+
+from ...results.figures import RISK_AXES, Points
+from .chart import GUIDE, QUIET, Axis, Chart, Look, Series, decimal, shortened
+from .dataset import OTHER, PlottedDataset
+
+FAINT = Look("#c5ccd4", 1)
+
+
+def roc(dataset: PlottedDataset) -> Chart | None:
+    x, y = _share("Controls flagged (1 - specificity)"), _share("Cases found (sensitivity)")
+    return _chart(dataset, "roc", "ROC curve", x, y, "chance", [(0, 0), (1, 1)])
+
+
+def precision_recall(dataset: PlottedDataset) -> Chart | None:
+    highest = max((y for _, y in _points(dataset, "precision-recall")), default=1)
+    x, y = _share("Cases found (recall)"), _share("Flagged who are cases (precision)", highest)
+    chance = [] if (base := _prevalence(dataset)) is None else [(0.0, base), (1.0, base)]
+    return _chart(dataset, "precision-recall", "Precision and recall", x, y, "chance", chance)
+
+
+def calibration(dataset: PlottedDataset) -> Chart | None:
+    highest = max(map(max, _points(dataset, "calibration")), default=1)
+    x, y = _share("Predicted risk", highest), _share("Share who got the disease", highest)
+    return _chart(dataset, "calibration", "Calibration", x, y, "perfect", [(0, 0), (1, 1)])
+
+
+def decision(dataset: PlottedDataset) -> Chart | None:
+    if (base := _prevalence(dataset)) is None:
+        return None
+    risks = sorted({risk for risk, _ in _points(dataset, "decision")})
+    everybody = [(risk, base - (1 - base) * risk / (1 - risk)) for risk in risks if risk < 1]
+    x = _share("Risk at which one would act", risks[-1])
+    y = Axis(
+        "Net benefit for 100 patients", [0.0, base], lambda value: decimal(100 * value), floor=-base / 20
+    )
+    chart = _chart(dataset, "decision", "Decision curve", x, y, "act on everybody", everybody)
+    return chart and replace(chart, series=[Series([(0, 0), (1, 0)], Look(QUIET, 1)), *chart.series])
+
+
+def recall(dataset: PlottedDataset) -> Chart | None:
+    x = Axis("Length of each patient's list (k)", [0, 5, *(k for k, _ in _points(dataset, "recall"))])
+    return _chart(
+        dataset, "recall", "Recall against k", x, _share("New diseases on the list (recall)"), "", []
+    )
+
+
+def _share(label: str, highest: float = 1) -> Axis:
+    return Axis(label, [0.0, highest or 0.01], lambda value: f"{100 * value:g}%")
+
+
+def _points(dataset: PlottedDataset, kind: str) -> Points:
+    return [point for method in dataset.methods for point in dataset.figures.curve(method.name, kind)]
+
+
+def _prevalence(dataset: PlottedDataset) -> float | None:
+    """The net benefit at a threshold of zero."""
+    return next((benefit for _, benefit in _points(dataset, "decision")), None)
+
+
+def _chart(
+    dataset: PlottedDataset, kind: str, title: str, x: Axis, y: Axis, guide_name: str, guide: Points
+) -> Chart | None:
+    featured, others = list[Series](), list[Series]()
+    for method in dataset.methods:
+        if points := dataset.figures.curve(method.name, kind):
+            grey = method.look == OTHER
+            dotted = len(points) == 1 or (kind in ("calibration", "recall") and not grey)
+            look, dots = replace(FAINT if grey else method.look, size=5), range(len(points) * dotted)
+            (others if grey else featured).append(Series(points, look, method.name, dots, tag=method.tag))
+    if not featured + others:
+        return None
+    legend = [(shortened(one.hint), one.look) for one in featured]
+    legend += [("other methods", FAINT)] * bool(others) + [(guide_name, GUIDE)] * bool(guide)
+    series = [Series(guide, GUIDE), *reversed(featured + others)]
+    return Chart(title, dataset.subtitle(of_risk=kind in RISK_AXES), x, y, series, legend)
