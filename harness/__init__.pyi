@@ -10,9 +10,9 @@ from .api.models import load_model as load_model
 from .api.models import predict as predict
 from .api.reporting import write_report as write_report
 from .api.synthesis import synth as synth
-from .codes.systems import code_name as code_name
-from .codes.systems import normalise_code as normalise_code
-from .codes.systems import roll_up as roll_up
+from .codes.names import code_name as code_name
+from .codes.roll_ups import roll_up as roll_up
+from .codes.spelling import normalise_code as normalise_code
 from .core.cohort import Attrition as Attrition
 from .core.cohort import Cohort as Cohort
 from .core.cohort import Sampling as Sampling

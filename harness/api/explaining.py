@@ -14,7 +14,8 @@ from scipy import sparse
 
 from ..analysis.odds import odds_ratio, two_by_two
 from ..analysis.suppression import publishable
-from ..codes.systems import code_name, roll_up
+from ..codes.names import code_name
+from ..codes.roll_ups import roll_up
 from ..core.cohort import Cohort
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories

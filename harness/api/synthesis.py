@@ -23,7 +23,7 @@ def synth(
     out: str | Path,
     *,
     patients: int = 10_000,
-    format: export.Format = "csv",
+    format: export.FileFormat = "csv",
     seed: int = 0,
     set: Settings = None,
 ) -> Path:
@@ -33,8 +33,8 @@ def synth(
     never get the outcome for each one who does. No existing file is replaced.
     """
     scenario, folder = _scenario(dataset), Path(out)
-    if format not in get_args(export.Format):
-        raise BadInput(f'There is no format "{format}". {suggest(format, get_args(export.Format))}')
+    if format not in get_args(export.FileFormat):
+        raise BadInput(f'There is no format "{format}". {suggest(format, get_args(export.FileFormat))}')
 
     given = checked(dataset, load_registry().dataset(dataset).load, settings_by_name(set, [dataset])[dataset])
     patients = given.pop("patients", patients)

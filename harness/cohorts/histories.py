@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.histories import Histories
 from ..sources.scans import select
-from .records import Records
+from .records import SourceRecords
 
 log = logging.getLogger(__name__)
 
@@ -18,19 +18,19 @@ MOST_BLOCKS = 32  # each reads the whole selection, so their number must not gro
 
 
 @dataclass(frozen=True)
-class Gathered:
+class GatheredHistories:
     histories: Histories
     enough: NDArray[np.bool_]  # for each patient asked for: has `min_events`, and so is in `histories`
     repeats: int  # records of a code that the patient already had that day
 
 
 def gather(
-    records: Records,
+    records: SourceRecords,
     who: NDArray[np.integer],
     cutoff: NDArray[np.integer],
     history_days: int | None,
     min_events: int,
-) -> Gathered:
+) -> GatheredHistories:
     """The events with `cutoff - history_days < day <= cutoff`.
 
     A timeless fact falls on the cut-off day, and does not count towards `min_events`.
@@ -101,7 +101,7 @@ def gather(
         records.patients.age(who[enough], cutoff[enough]),
         records.patients.sex[who[enough]],
     )
-    return Gathered(histories, enough, repeats)
+    return GatheredHistories(histories, enough, repeats)
 
 
 def _once_each(keys: NDArray[np.int64], amounts: NDArray[np.float32]) -> tuple[NDArray, NDArray]:

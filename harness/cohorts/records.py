@@ -11,22 +11,22 @@ from numpy.typing import NDArray
 from ..core.cohort import Attrition
 from ..core.kinds import kind_of
 from ..sources.database import Database, open_database, reading
-from ..sources.events import Events, read_events
+from ..sources.events import EventScans, read_events
 from ..sources.formats import open_source
 from ..sources.parsing.dates import FUTURE, PAST
-from ..sources.patients import Days, Patients, read_patients
+from ..sources.patients import EpochDays, Patients, read_patients
 from ..sources.scans import select
-from ..sources.settings import Study
 from .observation import Periods, observation_periods, patient_day
+from .settings import Study
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Records:
+class SourceRecords:
     database: Database
     patients: Patients
-    events: Events
+    events: EventScans
     periods: Periods
     attrition: Sequence[Attrition]
     notes: Sequence[str]
@@ -49,7 +49,7 @@ class Records:
             SELECT patient, list, min(day), sum(weight)::INTEGER FROM days GROUP BY ALL"""
         )
 
-    def visit_span(self) -> tuple[Days, Days]:
+    def visit_span(self) -> tuple[EpochDays, EpochDays]:
         """Each patient's first and last day with a diagnosis; FUTURE and PAST if there is none."""
         log.info("Finding the visits")
         diagnoses = np.flatnonzero([kind_of(code) == "diagnosis" for code in self.events.codes])
@@ -82,9 +82,9 @@ class Records:
 
 
 @contextmanager
-def open_records(study: Study) -> Iterator[Records]:
+def open_records(study: Study) -> Iterator[SourceRecords]:
     with open_database() as database:
-        source = open_source(database, study)
+        source = open_source(database, study.source, study.path.parent)
         with reading(source.patients.label):
             patients = read_patients(database, source.patients, source.columns)
         events = read_events(database, source.events, patients)
@@ -98,4 +98,4 @@ def open_records(study: Study) -> Iterator[Records]:
             )
         attrition = [*patients.attrition, open_ended, *events.attrition]
         with database.joins_as_written():
-            yield Records(database, patients, events, periods, attrition, notes)
+            yield SourceRecords(database, patients, events, periods, attrition, notes)

@@ -10,22 +10,14 @@ from pydantic import ValidationError
 
 from ..core.errors import BadInput, suggest
 from ..sources.parsing.decoding import decode
-from ..sources.settings import (
-    VERSION,
-    Design,
-    EventsSection,
-    Outcome,
-    PatientsSection,
-    Section,
-    Source,
-    Study,
-)
+from ..sources.settings import EventsSection, PatientsSection, SourceSection, TomlSection
+from .settings import VERSION, Design, Outcome, Study
 
 __all__ = ["Study", "read_study"]
 
-SECTIONS: dict[str, type[Section]] = {
+SECTIONS: dict[str, type[TomlSection]] = {
     "": Study,
-    "source": Source,
+    "source": SourceSection,
     "source.patients": PatientsSection,
     "source.events": EventsSection,
     "outcome": Outcome,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .kinds import Kind, kind_of
 
-Rows = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
+RowSelector = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
 def freeze(record: Any, **dtypes: DTypeLike) -> None:
@@ -24,7 +24,7 @@ def _indptr(counts: NDArray[np.integer]) -> NDArray[np.int64]:
     return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
 
 
-def _positions(rows: Rows, length: int) -> NDArray[np.int64]:
+def _positions(rows: RowSelector, length: int) -> NDArray[np.int64]:
     return np.atleast_1d(np.arange(length)[rows])
 
 
@@ -88,7 +88,7 @@ class Histories:
     def __len__(self) -> int:
         return len(self.age)
 
-    def __getitem__(self, rows: Rows) -> Self:
+    def __getitem__(self, rows: RowSelector) -> Self:
         chosen = _positions(rows, len(self))
         counts = self.indptr[chosen + 1] - self.indptr[chosen]
         indptr = _indptr(counts)
@@ -157,7 +157,7 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.histories)
 
-    def __getitem__(self, rows: Rows) -> Self:
+    def __getitem__(self, rows: RowSelector) -> Self:
         chosen = _positions(rows, len(self))
         return replace(
             self, histories=self.histories[chosen], labels=self.labels[chosen], at_risk=self.at_risk[chosen]

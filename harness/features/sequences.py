@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.histories import Histories, Rows
+from ..core.histories import Histories, RowSelector
 from ..core.model import State
 from .vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.indptr) - 1
 
-    def __getitem__(self, rows: Rows) -> Self:
+    def __getitem__(self, rows: RowSelector) -> Self:
         chosen = np.atleast_1d(np.arange(len(self))[rows])
         counts = self.indptr[chosen + 1] - self.indptr[chosen]
         indptr = np.append(0, np.cumsum(counts))

@@ -12,12 +12,12 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from ..core.kinds import Kind
-from .records import Records
+from .records import SimulatedRecords
 from .scenario import Scenario
 
 log = logging.getLogger(__name__)
 
-Format = Literal["csv", "parquet"]
+FileFormat = Literal["csv", "parquet"]
 
 TABLES: dict[Kind, str] = {"diagnosis": "diagnoses", "drug": "drugs", "attribute": "attributes"}
 
@@ -32,7 +32,9 @@ def event_tables(scenario: Scenario) -> dict[str, str]:
     return tables
 
 
-def write_tables(batches: Iterable[Records], paths: Mapping[str, Path], form: Format, people: int) -> int:
+def write_tables(
+    batches: Iterable[SimulatedRecords], paths: Mapping[str, Path], form: FileFormat, people: int
+) -> int:
     """Holds one batch at a time, and returns the number of events."""
     done = events = 0
     with ExitStack() as stack:
@@ -50,13 +52,13 @@ def write_tables(batches: Iterable[Records], paths: Mapping[str, Path], form: Fo
     return events
 
 
-def _writer(path: Path, schema: pa.Schema, form: Format) -> Any:
+def _writer(path: Path, schema: pa.Schema, form: FileFormat) -> Any:
     if form == "csv":
         return csv.CSVWriter(path, schema, write_options=csv.WriteOptions(quoting_style="none"))
     return parquet.ParquetWriter(path, schema, store_schema=False)  # so that codes read back as plain text
 
 
-def _tables(batch: Records, first_id: int) -> dict[str, pa.Table]:
+def _tables(batch: SimulatedRecords, first_id: int) -> dict[str, pa.Table]:
     def dates(days: np.ndarray) -> pa.Array:
         return pa.array(days.astype(np.int32), pa.date32())
 
@@ -83,7 +85,7 @@ def _tables(batch: Records, first_id: int) -> dict[str, pa.Table]:
     return {name: pa.table(columns) for name, columns in tables.items()}
 
 
-def study_text(scenario: Scenario, form: Format) -> str:
+def study_text(scenario: Scenario, form: FileFormat) -> str:
     sections: list[tuple[str, Mapping[str, Any]]] = [("[source]", {"format": "tables", "simulated": True})]
     columns = {column: column for column in ("patient", "birth", "sex", "start", "end")}
     sections.append(("[source.patients]", {"path": f"patients.{form}", **columns}))

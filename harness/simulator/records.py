@@ -22,22 +22,20 @@ AT_MOST = 0.45  # by this share of the period
 FOLLOW_UP = (30, 90)  # days between a patient's records of the outcome
 FOLLOW_UPS = 12
 
-Days = NDArray[np.int64]  # counted from 1970
-
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class SimulatedRecords:
     """A batch of people. Their events count back from `end`, and include the outcome's."""
 
-    birth: Days
-    start: Days
-    end: Days
+    birth: NDArray[np.int64]  # days from 1970, as are start and end
+    start: NDArray[np.int64]
+    end: NDArray[np.int64]
     histories: Histories
 
 
 def draw_records(
     scenario: Scenario, seed: int, people: int, signal: float, controls: float
-) -> Iterator[Records]:
+) -> Iterator[SimulatedRecords]:
     """`controls` people never get the outcome for each one who does."""
     outcome, batch = scenario.outcome, min(BATCH_EVENTS // typical_events(scenario), BATCH_PEOPLE)
     for done in range(0, people, batch):
@@ -60,7 +58,7 @@ def _enrolled(
     rng: np.random.Generator,
     case: NDArray[np.bool_],
     signal: float,
-) -> Records:
+) -> SimulatedRecords:
     """Onset is drawn apart from birth and enrolment, so with no signal neither says anything about it."""
     book, people = codebook(scenario), draw_people(scenario, rng, case, signal)
     first, last = period(scenario)
@@ -75,7 +73,7 @@ def _enrolled(
     cutoff = onset + scenario.window.gap_days + 1
     episodic, _ = episode_events(scenario, outcome, rng, case, signal, days, cutoff)
     events = [*routine, *episodic, _outcome_events(book, outcome, rng, case, onset, days)]
-    return Records(birth, start, end, as_histories(events, book, people, rng))
+    return SimulatedRecords(birth, start, end, as_histories(events, book, people, rng))
 
 
 def _outcome_events(
@@ -83,8 +81,8 @@ def _outcome_events(
     outcome: Scenario.Onset,
     rng: np.random.Generator,
     case: NDArray[np.bool_],
-    onset: Days,
-    days: Days,
+    onset: NDArray[np.int64],
+    days: NDArray[np.int64],
 ) -> Packed:
     cases = np.flatnonzero(case)
     apart = rng.integers(*FOLLOW_UP, size=(len(cases), FOLLOW_UPS))
@@ -97,7 +95,7 @@ def _outcome_events(
 
 def _admitted(
     scenario: Scenario, outcome: Scenario.Progression, rng: np.random.Generator, size: int, signal: float
-) -> Records:
+) -> SimulatedRecords:
     book, people = codebook(scenario), draw_people(scenario, rng, np.zeros(size, bool), signal)
     course = draw_course(scenario, outcome, rng, people, signal)
     end = rng.integers(*period(scenario), size, endpoint=True)
@@ -110,4 +108,4 @@ def _admitted(
         last_stay[person] | codes[disease],
     ]
     birth = end - 1 - (people.age * YEAR).astype(np.int64)
-    return Records(birth, end - 1 - course.days, end, as_histories(events, book, people, rng))
+    return SimulatedRecords(birth, end - 1 - course.days, end, as_histories(events, book, people, rng))

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ..codes.systems import HIERARCHICAL, normalise_code, normalise_system
+from ..codes.spelling import HIERARCHICAL, normalise_code, normalise_system
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
 from .database import Database, name, reading
 from .parsing.dates import FUTURE, PAST, is_typed, read_dates, without_time
-from .parsing.tables import Table, parquet
+from .parsing.tables import InputTable, parquet
 from .parsing.values import (
-    Distinct,
+    DistinctValues,
     amounts,
     cleaned,
     distinct,
@@ -29,14 +29,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EventTable:
-    table: Table
+    table: InputTable
     columns: EventsSection
     qualify: Callable[[str], str | None] | None = None  # a cell as system:code, if not by `columns.system`
     timeless: bool = False  # facts that hold at every date; the date column is ignored
 
 
 @dataclass(frozen=True)
-class Events:
+class EventScans:
     dated: Sequence[Scan]
     timeless: Sequence[Scan]  # their `day` is 0, and means nothing
     codes: Sequence[str]  # sorted
@@ -46,7 +46,7 @@ class Events:
     attrition: Sequence[Attrition]
 
 
-def read_events(database: Database, sources: Sequence[EventTable], patients: Patients) -> Events:
+def read_events(database: Database, sources: Sequence[EventTable], patients: Patients) -> EventScans:
     coded = []
     for source in sources:
         log.info("Finding the codes in %s", source.table.label)
@@ -78,7 +78,7 @@ def read_events(database: Database, sources: Sequence[EventTable], patients: Pat
     if first_day > last_day:
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
-    return Events(scans[False], scans[True], codes, counts[None], first_day, last_day, attrition)
+    return EventScans(scans[False], scans[True], codes, counts[None], first_day, last_day, attrition)
 
 
 def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
@@ -110,7 +110,7 @@ def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
     return replace(source, table=table, columns=columns.model_copy(update={"code": [" code"]}))
 
 
-def _codes(database: Database, source: EventTable) -> tuple[Distinct, list[str | None]]:
+def _codes(database: Database, source: EventTable) -> tuple[DistinctValues, list[str | None]]:
     """The distinct cells, and the code that each one means."""
     system = normalise_system(source.columns.system)
     as_text = cleaned("raw") if system in HIERARCHICAL or source.qualify else identifier("raw")
@@ -128,7 +128,7 @@ def _codes(database: Database, source: EventTable) -> tuple[Distinct, list[str |
 
 
 def _scan(
-    database: Database, source: EventTable, patients: Patients, cells: Distinct, codes: list[int]
+    database: Database, source: EventTable, patients: Patients, cells: DistinctValues, codes: list[int]
 ) -> Scan:
     table, columns = source.table, source.columns
     patient = name(columns.patient)

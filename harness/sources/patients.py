@@ -11,7 +11,7 @@ from ..core.cohort import Attrition
 from ..core.errors import BadInput
 from .database import Database, name
 from .parsing.dates import FUTURE, PAST, read_dates
-from .parsing.tables import Table
+from .parsing.tables import InputTable
 from .parsing.values import distinct, identifier, refuse_rounded_ids
 from .settings import PatientsSection
 
@@ -22,18 +22,18 @@ SEXES = {
     **dict.fromkeys(("m", "male", "man", "8507"), 1),
     **dict.fromkeys(("u", "unknown", "other", "8551", "8521", "8570"), -1),
 }
-Days = NDArray[np.int32]
+EpochDays = NDArray[np.int32]  # counted from 1970
 
 
 @dataclass(frozen=True)
 class Patients:
     table: str  # patient, id, born, died
     ids: NDArray[np.str_]
-    birth: Days  # the middle of the year where only that is known; PAST if unknown
-    born: Days  # the earliest that the birth can have been
-    death: Days  # FUTURE if there is none
+    birth: EpochDays  # the middle of the year where only that is known; PAST if unknown
+    born: EpochDays  # the earliest that the birth can have been
+    death: EpochDays  # FUTURE if there is none
     sex: NDArray[np.int8]
-    enrolment: Sequence[Days]  # patient, start and end of each row; PAST and FUTURE where not given
+    enrolment: Sequence[EpochDays]  # patient, start and end of each row; PAST and FUTURE where not given
     attrition: Sequence[Attrition]
 
     def __len__(self) -> int:
@@ -43,14 +43,14 @@ class Patients:
         birth = self.birth[who]
         return np.where(birth == PAST, np.nan, np.maximum(day - birth, 0) / 365.25).astype(np.float32)
 
-    def birthday(self, years: int) -> Days:
+    def birthday(self, years: int) -> EpochDays:
         """The day on which each patient reaches an age. 29 February falls on 1 March in a common year."""
         birth = self.birth.astype("M8[D]")
         month = birth.astype("M8[M]")
         return ((month + 12 * years).astype("M8[D]") + (birth - month)).astype(np.int32)
 
 
-def read_patients(database: Database, table: Table, columns: PatientsSection) -> Patients:
+def read_patients(database: Database, table: InputTable, columns: PatientsSection) -> Patients:
     log.info("Reading the patients")
     rows = _rows(database, table, columns)
     refuse_rounded_ids(database, table, columns.patient, rows)
@@ -79,7 +79,7 @@ def read_patients(database: Database, table: Table, columns: PatientsSection) ->
     return Patients(merged, ids.astype(str), birth, born, death, sex.astype(np.int8), enrolment, attrition)
 
 
-def _rows(database: Database, table: Table, columns: PatientsSection) -> str:
+def _rows(database: Database, table: InputTable, columns: PatientsSection) -> str:
     """A table of raw, id, birth, born, start, stop, death and sex, with NULL where they are not known."""
     named = {"birth": columns.birth, "start": columns.start, "stop": columns.end, "death": columns.death}
     dates = read_dates(database, table, [*filter(None, named.values())], columns.date_format, columns.birth)
@@ -103,7 +103,7 @@ def _rows(database: Database, table: Table, columns: PatientsSection) -> str:
     )
 
 
-def _sexes(database: Database, table: Table, column: str, given: Mapping[str, str]) -> str:
+def _sexes(database: Database, table: InputTable, column: str, given: Mapping[str, str]) -> str:
     meanings = SEXES | {value.casefold(): SEXES[sex] for value, sex in given.items()}
     found = distinct(database, table.sql, name(column), identifier("raw"))
     sexes = [meanings.get(value.casefold(), -1) for value in found.values]

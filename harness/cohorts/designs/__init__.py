@@ -9,11 +9,11 @@ from ...core.cohort import Attrition, Cohort, Window
 from ...core.errors import BadInput
 from ...core.histories import Histories, Labelled
 from ...sources.parsing.dates import date_of, day_of
-from ...sources.settings import Design, Outcome, Study
 from ..histories import gather
-from ..records import Records, open_records
+from ..records import SourceRecords, open_records
+from ..settings import Design, Outcome, Study
 from . import case_control, given, landmark, next_disease
-from .rules import TOO_FEW_EVENTS, Rules, Sample, read_rules
+from .rules import TOO_FEW_EVENTS, CohortRules, DesignSample, read_rules
 
 SHIFTED = "the source's dates are shifted for each patient"
 
@@ -91,7 +91,7 @@ def _checked(study: Study) -> tuple[Outcome, Design]:
     return outcome, design
 
 
-def _select(study: Study, rules: Rules, seed: int) -> Sample:
+def _select(study: Study, rules: CohortRules, seed: int) -> DesignSample:
     match rules.design.kind:
         case "case-control":
             return case_control.select(rules, seed)
@@ -104,7 +104,7 @@ def _select(study: Study, rules: Rules, seed: int) -> Sample:
 
 
 def _labelled(
-    rules: Rules, sample: Sample, who: NDArray[np.intp], histories: Histories, only_seen: bool
+    rules: CohortRules, sample: DesignSample, who: NDArray[np.intp], histories: Histories, only_seen: bool
 ) -> Labelled:
     """With `only_seen`, a target that is new for nobody is dropped."""
     labels = sample.labels[who]
@@ -119,5 +119,5 @@ def _labelled(
     return Labelled(histories, labels[:, columns], at_risk[:, columns], targets, target_codes)
 
 
-def _span(records: Records) -> str:
+def _span(records: SourceRecords) -> str:
     return f"The records run from {date_of(records.events.first_day)} to {date_of(records.events.last_day)}."

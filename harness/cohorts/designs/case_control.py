@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...core.cohort import Sampling
 from ...sources.parsing.dates import FUTURE, PAST
 from ..observation import patient_day
-from .rules import TOO_FEW_EVENTS, Rules, Sample, Selection
+from .rules import TOO_FEW_EVENTS, CohortRules, DesignSample, Selection
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ HasHistory = Callable[[Who, Who | int], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
-class Pool:
+class ControlPool:
     """Spells in which a patient could be a control, as ranges of cut-offs, sorted by what is matched on.
 
     A patient's spells do not overlap, so to draw a spell is to draw a patient.
@@ -32,11 +32,11 @@ class Pool:
     earliest: Who
     latest: Who
 
-    def __getitem__(self, rows: NDArray) -> "Pool":
-        return Pool(self.likeness[rows], self.patient[rows], self.earliest[rows], self.latest[rows])
+    def __getitem__(self, rows: NDArray) -> "ControlPool":
+        return ControlPool(self.likeness[rows], self.patient[rows], self.earliest[rows], self.latest[rows])
 
 
-def select(rules: Rules, seed: int) -> Sample:
+def select(rules: CohortRules, seed: int) -> DesignSample:
     design = rules.design
     has_history = _history_test(rules)
     cases = Selection(rules, rules.onset - design.gap_days - 1)
@@ -70,10 +70,12 @@ def select(rules: Rules, seed: int) -> Sample:
     number = np.zeros(len(case_of), np.int64)
     number[in_date_order] = np.cumsum(is_case[in_date_order]) - 1
     sampling = Sampling(on_outcome=True, matched=bool(design.match), prevalence=design.prevalence)
-    return Sample(selection, is_case[:, None], matched_set=number[case_of], sampling=sampling, notes=notes)
+    return DesignSample(
+        selection, is_case[:, None], matched_set=number[case_of], sampling=sampling, notes=notes
+    )
 
 
-def _history_test(rules: Rules) -> HasHistory:
+def _history_test(rules: CohortRules) -> HasHistory:
     """Tells whether patients have `min_events` events in the window that ends at a cut-off."""
     enough, days = rules.design.min_events, rules.design.history_days
     events = rules.records.telling_events(days, enough) if enough else np.empty(0, np.int64)
@@ -86,13 +88,13 @@ def _history_test(rules: Rules) -> HasHistory:
     return has_history
 
 
-def _pool(rules: Rules, likeness: NDArray[np.int64]) -> Pool:
+def _pool(rules: CohortRules, likeness: NDArray[np.int64]) -> ControlPool:
     design, periods, who = rules.design, rules.records.periods, rules.records.periods.patient
     to_onset = design.gap_days + 1
     everybody = np.zeros(len(likeness), np.int32)
     earliest = reduce(np.maximum, [limit.earliest for limit in rules.limits], everybody + PAST)
     latest = reduce(np.minimum, [limit.latest for limit in rules.limits], rules.first_record - 1 - to_onset)
-    pool = Pool(
+    pool = ControlPool(
         likeness[who],
         who,
         np.maximum(earliest[who], periods.start + design.washout_days),
@@ -102,7 +104,7 @@ def _pool(rules: Rules, likeness: NDArray[np.int64]) -> Pool:
 
 
 def _match(
-    rules: Rules, cases: Who, cutoffs: Who, has_history: HasHistory, random: np.random.Generator
+    rules: CohortRules, cases: Who, cutoffs: Who, has_history: HasHistory, random: np.random.Generator
 ) -> Who:
     """For each patient, the case whose set they are in, or -1."""
     design, patients = rules.design, rules.records.patients

@@ -10,9 +10,9 @@ from ...core.cohort import Cohort, Sampling
 from ...core.errors import BadInput
 from ...sources.database import Database, name, reading
 from ...sources.parsing.dates import PAST, read_dates
-from ...sources.parsing.tables import Table, find_files, open_table
+from ...sources.parsing.tables import InputTable, find_files, open_table
 from ...sources.parsing.values import bad_cell, identifier
-from .rules import ALREADY_ILL, Rules, Sample, Selection
+from .rules import ALREADY_ILL, CohortRules, DesignSample, Selection
 
 LABELS = "{'0': 0, '1': 1, 'false': 0, 'true': 1, 'no': 0, 'yes': 1, 'control': 0, 'case': 1}"
 TARGET = "label:"  # with several targets each has a column, empty where the patient is not at risk
@@ -45,7 +45,7 @@ def write(cohort: Cohort, path: Path) -> None:
         writer.writerows(zip(*columns.values(), strict=True))
 
 
-def select(rules: Rules, folder: Path) -> Sample:
+def select(rules: CohortRules, folder: Path) -> DesignSample:
     design, patients, database = rules.design, rules.records.patients, rules.records.database
     table = open_table(
         database, find_files(folder, design.path or ""), ["patient", "cutoff", "label"], ["set", f"{TARGET}*"]
@@ -74,7 +74,7 @@ def select(rules: Rules, folder: Path) -> Sample:
 
     [(has_sets,)] = database.rows(f"SELECT count({identifier(name('set'))}) > 0 FROM {table.sql}")
     on_outcome = has_sets or design.prevalence is not None or bool(design.match)
-    return Sample(
+    return DesignSample(
         selection,
         states == 1,
         states >= 0,
@@ -87,7 +87,7 @@ def select(rules: Rules, folder: Path) -> Sample:
     )
 
 
-def _rows(database: Database, table: Table, patients: str, targets: list[str]) -> str:
+def _rows(database: Database, table: InputTable, patients: str, targets: list[str]) -> str:
     """A table of id, patient, cut-off, set number, and for each target 1, 0 or -1 where not at risk."""
     labels = []
     for column in targets or ["label"]:

@@ -6,12 +6,12 @@ from datetime import date
 import numpy as np
 
 from ...sources.parsing.dates import FUTURE, day_of
-from .rules import ALREADY_ILL, Rules, Sample, Selection
+from .rules import ALREADY_ILL, CohortRules, DesignSample, Selection
 
 log = logging.getLogger(__name__)
 
 
-def select(rules: Rules) -> Sample:
+def select(rules: CohortRules) -> DesignSample:
     design, patients = rules.design, rules.records.patients
     if isinstance(design.date, date):
         selection = Selection(rules, np.full(len(patients), day_of(design.date)))
@@ -35,4 +35,4 @@ def select(rules: Rules) -> Sample:
             "the dead remain. Choose an earlier date or a shorter horizon."
         )
         log.warning("%s", notes[0])
-    return Sample(selection, case[:, None], notes=notes)
+    return DesignSample(selection, case[:, None], notes=notes)

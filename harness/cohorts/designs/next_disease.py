@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...sources.parsing.dates import PAST
-from .rules import Rules, Sample, Selection
+from .rules import CohortRules, DesignSample, Selection
 
 
-def select(rules: Rules) -> Sample:
+def select(rules: CohortRules) -> DesignSample:
     last_visit = rules.records.visit_span()[1]
     selection = Selection(rules, last_visit - 1 - rules.design.gap_days)
     selection.leave_out("no visit", last_visit == PAST)
@@ -17,4 +17,4 @@ def select(rules: Rules) -> Sample:
     at_risk = np.ones_like(labels)
     labels[patient, target] = day == last_visit[patient]
     at_risk[patient, target] = day >= last_visit[patient]  # a record in the gap counts as earlier
-    return Sample(selection, labels, at_risk, list(rules.targets))
+    return DesignSample(selection, labels, at_risk, list(rules.targets))

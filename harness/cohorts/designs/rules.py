@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ...core.cohort import Sampling
 from ...core.errors import BadInput
 from ...sources.parsing.dates import FUTURE, PAST
-from ...sources.patients import Days
-from ...sources.settings import Design, Outcome
-from ..records import Records
-from .code_lists import matching, targets_of
+from ...sources.patients import EpochDays
+from ..records import SourceRecords
+from ..settings import Design, Outcome
+from .targets import matching, targets_of
 
 OLDEST = 120
 NOT_OBSERVED = "not under observation at the cut-off"
@@ -21,33 +21,33 @@ ALREADY_ILL = "outcome recorded by the end of the gap"
 
 
 @dataclass(frozen=True)
-class Limit:
+class CutoffLimit:
     """For each patient, the first and the last day that one rule allows as a cut-off."""
 
     reason: str
-    earliest: Days | int = PAST
-    latest: Days | int = FUTURE
+    earliest: EpochDays | int = PAST
+    latest: EpochDays | int = FUTURE
 
 
 @dataclass(frozen=True)
-class Rules:
-    records: Records
+class CohortRules:
+    records: SourceRecords
     design: Design
     targets: Mapping[str, Sequence[int]]  # each one's codes
     first_records: Sequence[NDArray[np.int32]]  # patient, target and day
-    first_record: Days  # of the first target; FUTURE if there is none
-    onset: Days  # the same, for patients who reach min_records
-    limits: Sequence[Limit]
+    first_record: EpochDays  # of the first target; FUTURE if there is none
+    onset: EpochDays  # the same, for patients who reach min_records
+    limits: Sequence[CutoffLimit]
 
 
-def read_rules(records: Records, outcome: Outcome, design: Design) -> Rules:
+def read_rules(records: SourceRecords, outcome: Outcome, design: Design) -> CohortRules:
     patients, codes = records.patients, records.events.codes
     targets = targets_of(outcome, codes)
     exclude = matching(outcome, "exclude", outcome.exclude, codes) if outcome.exclude else []
     among = matching(outcome, "among", outcome.among, codes) if outcome.among else []
     patient, which, day, weight = records.first_records([*targets.values(), exclude, among])
 
-    def first(chosen: NDArray[np.bool_]) -> Days:
+    def first(chosen: NDArray[np.bool_]) -> EpochDays:
         days = np.full(len(patients), FUTURE, np.int32)
         days[patient[chosen]] = day[chosen]
         return days
@@ -63,35 +63,37 @@ def read_rules(records: Records, outcome: Outcome, design: Design) -> Rules:
             "The design matches on sex, but nobody's is known. Set sex and sex_codes in [source.patients]."
         )
     limits = [
-        Limit("not yet born at the cut-off", earliest=patients.born),
-        Limit(
+        CutoffLimit("not yet born at the cut-off", earliest=patients.born),
+        CutoffLimit(
             f"older than {OLDEST}, so the birth is wrong",
             latest=np.where(known, patients.birthday(OLDEST + 1) - 1, FUTURE),
         ),
     ]
     if aged:
-        limits.append(Limit("age unknown", earliest=np.where(known, PAST, FUTURE)))
+        limits.append(CutoffLimit("age unknown", earliest=np.where(known, PAST, FUTURE)))
     if design.min_age:
-        limits.append(Limit("younger than min_age", earliest=patients.birthday(design.min_age)))
+        limits.append(CutoffLimit("younger than min_age", earliest=patients.birthday(design.min_age)))
     if design.max_age is not None:
-        limits.append(Limit("older than max_age", latest=patients.birthday(design.max_age + 1) - 1))
+        limits.append(CutoffLimit("older than max_age", latest=patients.birthday(design.max_age + 1) - 1))
     if outcome.exclude:
-        limits.append(Limit("an excluded code by the cut-off", latest=first(which == len(targets)) - 1))
+        limits.append(CutoffLimit("an excluded code by the cut-off", latest=first(which == len(targets)) - 1))
     if outcome.among:
-        limits.append(Limit("no code of among by the cut-off", earliest=first(which == len(targets) + 1)))
+        limits.append(
+            CutoffLimit("no code of among by the cut-off", earliest=first(which == len(targets) + 1))
+        )
 
     is_target = which < len(targets)
     is_outcome = is_target & (which == 0)
     onset = first(is_outcome & (weight >= outcome.min_records))
     found = [values[is_target] for values in (patient, which, day)]
-    return Rules(records, design, targets, found, first(is_outcome), onset, limits)
+    return CohortRules(records, design, targets, found, first(is_outcome), onset, limits)
 
 
 @dataclass
 class Selection:
     """The patients who are still in, with every patient's cut-off."""
 
-    rules: Rules
+    rules: CohortRules
     cutoff: NDArray[np.integer]
     kept: NDArray[np.bool_] = field(init=False)
     left_out: list[tuple[str, NDArray[np.integer]]] = field(default_factory=list)  # why, and who
@@ -103,7 +105,7 @@ class Selection:
         self.left_out.append((reason, np.flatnonzero(self.kept & who)))
         self.kept &= ~who
 
-    def apply_rules(self, until: NDArray[np.integer] | int, unobserved: str = NOT_OBSERVED) -> Days:
+    def apply_rules(self, until: NDArray[np.integer] | int, unobserved: str = NOT_OBSERVED) -> EpochDays:
         """Keeps those who meet the rules and are observed from the washout to `until`.
 
         Returns the day on which each one's period of observation ends.
@@ -119,7 +121,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Sample:
+class DesignSample:
     """A design's answer. Its arrays have a row for every patient of the source."""
 
     selection: Selection

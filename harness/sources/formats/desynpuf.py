@@ -7,14 +7,14 @@ from ...core.errors import BadInput
 from ..events import EventTable
 from ..parsing.tables import open_table
 from ..settings import EventsSection, PatientsSection
-from .folder import Folder, Mapped
+from .folder import MappedSource, SourceFolder
 
 PLACEHOLDERS = ("OTHER", "XX000")
 PATIENT = "desynpuf_id"
 FACTS = (PATIENT, "bene_birth_dt", "bene_sex_ident_cd", "bene_death_dt")
 
 
-def open_source(folder: Folder) -> Mapped:
+def open_source(folder: SourceFolder) -> MappedSource:
     years = []
     for path in folder.required("*beneficiary_summary*"):
         if not (year := re.search(r"(\d{4})_beneficiary", path.name.lower())):
@@ -51,4 +51,4 @@ def open_source(folder: Folder) -> Mapped:
         )
         table = folder.table("*prescription_drug*", [PATIENT, "srvc_dt", "prod_srvc_id", "days_suply_num"])
         events.append(EventTable(table, drugs, lambda code: None if code in PLACEHOLDERS else f"ndc:{code}"))
-    return Mapped(patients, columns, events)
+    return MappedSource(patients, columns, events)

@@ -9,31 +9,31 @@ from typing import Self
 from ...core.errors import BadInput
 from ..database import Database
 from ..events import EventTable
-from ..parsing.tables import Table, is_table, open_table
-from ..settings import PatientsSection, Source, Study
+from ..parsing.tables import InputTable, is_table, open_table
+from ..settings import PatientsSection, SourceSection
 
 
 @dataclass(frozen=True)
-class Mapped:
-    patients: Table
+class MappedSource:
+    patients: InputTable
     columns: PatientsSection
     events: Sequence[EventTable]
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Folder:
+class SourceFolder:
     database: Database
-    source: Source
+    source: SourceSection
     path: Path
     tables: Sequence[Path]
 
     @classmethod
-    def of(cls, database: Database, study: Study) -> Self:
-        path = study.path.parent / Path(study.source.path or "").expanduser()
+    def of(cls, database: Database, source: SourceSection, parent: Path) -> Self:
+        path = parent / Path(source.path or "").expanduser()
         if not path.is_dir():
-            raise BadInput(f"{study.path.name}: there is no folder {path}. Correct source.path.")
-        return cls(database, study.source, path, sorted(filter(is_table, path.rglob("[!._]*"))))
+            raise BadInput(f"There is no folder {path}. Correct source.path.")
+        return cls(database, source, path, sorted(filter(is_table, path.rglob("[!._]*"))))
 
     def files(self, pattern: str) -> list[Path]:
         """The files with this name, in any case and of any type, or in a folder with this name."""
@@ -53,5 +53,5 @@ class Folder:
             )
         return paths
 
-    def table(self, pattern: str, columns: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    def table(self, pattern: str, columns: Sequence[str], optional: Sequence[str] = ()) -> InputTable:
         return open_table(self.database, self.required(pattern), columns, optional)

@@ -2,14 +2,14 @@
 
 import re
 
-from ...codes.systems import normalise_system
+from ...codes.spelling import normalise_system
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
 from ..database import reading, text
 from ..events import EventTable
 from ..parsing.tables import PARQUET, open_table
 from ..settings import EventsSection, PatientsSection
-from .folder import Folder, Mapped
+from .folder import MappedSource, SourceFolder
 
 SEX = r"(?i)^(?:gender|sex)[/:_]+"
 SYSTEMS = {  # a code's first parts: its system
@@ -31,7 +31,7 @@ def qualify(code: str, default: str = "meds") -> str:
     return f"{normalise_system(match[1])}:{match[2]}" if match else f"{default}:{code}"
 
 
-def open_source(folder: Folder) -> Mapped:
+def open_source(folder: SourceFolder) -> MappedSource:
     database, default = folder.database, folder.source.system or "meds"
     shards = folder.files("data") or sorted(set(folder.tables) - set(folder.files("metadata")))
     if not (shards := [path for path in shards if path.suffix in PARQUET]):
@@ -63,7 +63,7 @@ def open_source(folder: Folder) -> Mapped:
     dated = f"""SELECT subject_id, time, code, {amount if drugs else "NULL"} AS amount FROM {table.sql}
         WHERE time IS NOT NULL AND NOT coalesce({is_personal}, false)"""
     columns = EventsSection(patient="subject_id", date="time", code=["code"], system="mixed")
-    return Mapped(
+    return MappedSource(
         table.derive(database, f"FROM {people}"),
         PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death"),
         [

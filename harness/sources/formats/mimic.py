@@ -6,7 +6,7 @@ the drugs of a stay would give away the diagnoses that follow.
 
 from ..events import EventTable
 from ..settings import EventsSection, PatientsSection
-from .folder import Folder, Mapped
+from .folder import MappedSource, SourceFolder
 
 OLDEST = 91  # MIMIC-III shows everybody over 89 as about 300 years old; MIMIC-IV gives them this age
 ICD = (["icd9_code", "icd_code", "icd_version"], "coalesce(icd_code::VARCHAR, icd9_code::VARCHAR)")
@@ -17,7 +17,7 @@ CODES = {  # table: its columns in either version, SQL for the code, and SQL for
 }
 
 
-def open_source(folder: Folder) -> Mapped:
+def open_source(folder: SourceFolder) -> MappedSource:
     database = folder.database
     admissions = folder.table("admissions", ["subject_id", "hadm_id", "dischtime"])
     people = folder.table("patients", ["subject_id", "gender"], ["dob", "anchor_year", "anchor_age", "dod"])
@@ -42,7 +42,7 @@ def open_source(folder: Folder) -> Mapped:
                 FROM {table.sql} coded LEFT JOIN {admissions.sql} stay USING (hadm_id)"""
             section = EventsSection(patient="subject_id", date="dischtime", code=["code"], system="mixed")
             events.append(EventTable(table.derive(database, sql), section, str))
-    return Mapped(
+    return MappedSource(
         patients,
         PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death"),
         events,

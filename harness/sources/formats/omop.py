@@ -4,10 +4,10 @@ import logging
 
 from ..database import reading, text
 from ..events import EventTable
-from ..parsing.tables import Table, parquet
+from ..parsing.tables import InputTable, parquet
 from ..parsing.values import identifier
 from ..settings import EventsSection, PatientsSection
-from .folder import Folder, Mapped
+from .folder import MappedSource, SourceFolder
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ BY_ID = {"condition": "omop", "drug": "drug", "procedure": "procedure"}
 NO_ROW = {"start": "'9999-12-31'", "end": "NULL", "death": "NULL"}  # observation never starts
 
 
-def open_source(folder: Folder) -> Mapped:
+def open_source(folder: SourceFolder) -> MappedSource:
     patients, columns = _patients(folder)
     concepts = "SELECT 0 AS id, '' AS vocabulary, '' AS code WHERE false"
     if folder.files("concept"):
@@ -36,10 +36,10 @@ def open_source(folder: Folder) -> Mapped:
             min(concept_code::VARCHAR) AS code FROM {table.sql} WHERE id <> 0 GROUP BY id"""
     present = [name for name in DOMAINS if name == "condition_occurrence" or folder.files(name)]
     events = [_events(folder, name, concepts) for name in present]
-    return Mapped(patients, columns, events, _coding_notes(folder, events[0].table))
+    return MappedSource(patients, columns, events, _coding_notes(folder, events[0].table))
 
 
-def _coding_notes(folder: Folder, conditions: Table) -> list[str]:
+def _coding_notes(folder: SourceFolder, conditions: InputTable) -> list[str]:
     """A list of codes in one system misses the conditions that are in another."""
     codes = folder.database.rows(f"SELECT DISTINCT code FROM {conditions.sql}")
     systems = {code.partition(":")[0] for (code,) in codes if code}
@@ -57,7 +57,7 @@ def _coding_notes(folder: Folder, conditions: Table) -> list[str]:
     return notes
 
 
-def _patients(folder: Folder) -> tuple[Table, PatientsSection]:
+def _patients(folder: SourceFolder) -> tuple[InputTable, PatientsSection]:
     """A row for each person and period. A person with no period was never observed."""
     person = folder.table(
         "person", ["person_id", "year_of_birth"], ["gender_concept_id", "month_of_birth", "day_of_birth"]
@@ -84,7 +84,7 @@ def _patients(folder: Folder) -> tuple[Table, PatientsSection]:
     return person.derive(folder.database, sql), PatientsSection.model_validate(columns)
 
 
-def _events(folder: Folder, name: str, concepts: str) -> EventTable:
+def _events(folder: SourceFolder, name: str, concepts: str) -> EventTable:
     """A code is the ICD or ATC code that was recorded, or else the standard concept, or else the source value."""
     domain, date = DOMAINS[name]
     standard, recorded, value = (

@@ -2,10 +2,10 @@
 
 from ..events import EventTable
 from ..settings import EventsSection, PatientsSection
-from .folder import Folder, Mapped
+from .folder import MappedSource, SourceFolder
 
 
-def open_source(folder: Folder) -> Mapped:
+def open_source(folder: SourceFolder) -> MappedSource:
     patients = folder.table("patients", ["id", "birthdate", "deathdate", "gender"])
     events = []
     for name, system in (("conditions", "snomed"), ("medications", "rxnorm"), ("procedures", "procedure")):
@@ -14,6 +14,6 @@ def open_source(folder: Folder) -> Mapped:
             sql = f"SELECT patient, code, coalesce(start::VARCHAR, date::VARCHAR) AS start FROM {table.sql}"
             columns = EventsSection(patient="patient", date="start", code=["code"], system=system)
             events.append(EventTable(table.derive(folder.database, sql), columns))
-    return Mapped(
+    return MappedSource(
         patients, PatientsSection(patient="id", birth="birthdate", sex="gender", death="deathdate"), events
     )

@@ -1,20 +1,21 @@
 """Tables whose columns the study file names."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ...core.errors import BadInput
 from ..database import Database
 from ..events import EventTable
-from ..parsing.tables import Table, find_files, open_query, open_table
-from ..settings import Study, TableSection
-from .folder import Mapped
+from ..parsing.tables import InputTable, find_files, open_query, open_table
+from ..settings import SourceSection, TableSection
+from .folder import MappedSource
 
 
-def open_source(database: Database, study: Study) -> Mapped:
+def open_source(database: Database, source: SourceSection, folder: Path) -> MappedSource:
     def table(
         section: TableSection, label: str, columns: Sequence[str | None], codes: Sequence[str] = ()
-    ) -> Table:
-        single, folder = [section.patient, *filter(None, columns)], study.path.parent
+    ) -> InputTable:
+        single = [section.patient, *filter(None, columns)]
         if section.sql:
             opened = open_query(database, section.sql, folder, [*single, *codes], f"The sql of {label}")
         else:
@@ -28,10 +29,10 @@ def open_source(database: Database, study: Study) -> Mapped:
             )
         return opened
 
-    patients = study.source.patients
+    patients = source.patients
     assert patients is not None  # the settings see to it
     facts = (patients.birth, patients.sex, patients.start, patients.end, patients.death)
-    return Mapped(
+    return MappedSource(
         table(patients, "[source.patients]", facts),
         patients,
         [
@@ -39,6 +40,6 @@ def open_source(database: Database, study: Study) -> Mapped:
                 table(events, f"[[source.events]] {number}", (events.date, events.amount), events.code),
                 events,
             )
-            for number, events in enumerate(study.source.events, 1)
+            for number, events in enumerate(source.events, 1)
         ],
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..database import Database, name, text
-from .tables import Table
+from .tables import InputTable
 from .values import bad_cell, distinct
 
 PAST, FUTURE = -4_000_000, 4_000_000  # before and after every date, and far from overflow
@@ -54,13 +54,13 @@ def without_time(column: str) -> str:
     return f"CASE WHEN contains({cell}, ':') THEN regexp_replace({cell}, '{TIME}', '') ELSE {cell} END"
 
 
-def is_typed(table: Table, column: str) -> bool:
+def is_typed(table: InputTable, column: str) -> bool:
     return table.type_of(column).startswith(("DATE", "TIMESTAMP"))
 
 
 def read_dates(
     database: Database,
-    table: Table,
+    table: InputTable,
     columns: Sequence[str],
     date_format: str | None,
     birth: str | None = None,
@@ -90,7 +90,7 @@ def read_dates(
     return dates
 
 
-def _local(table: Table, column: str, cell: str) -> str:
+def _local(table: InputTable, column: str, cell: str) -> str:
     """Parquet stores a zoned time in UTC, and keeps the zone that it was written in beside it."""
     if "TIME ZONE" not in table.type_of(column):
         return cell

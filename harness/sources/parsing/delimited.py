@@ -18,7 +18,7 @@ HEADER_WITHIN = 50  # lines
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     path: Path
     encoding: str
     plain: bool  # UTF-8 with one kind of line ending and no line of spaces, which DuckDB reads in place
@@ -41,7 +41,7 @@ def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
     return opener(path, mode, **options)
 
 
-def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:
+def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> CsvLayout:
     """The header is the first line that scores best, by holding the columns that are wanted.
 
     DuckDB's own detection is not used, because it skips leading rows that it finds irregular.
@@ -54,7 +54,7 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:
     plain = encoding == "utf_8" and len(set(re.findall(NEWLINE, start.rstrip("\r")))) < 2
     plain = plain and not re.search(r"\n +\r?\n", start)
     candidates = [
-        Layout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells])
+        CsvLayout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells])
         for number, line in enumerate(re.split(NEWLINE, start)[:HEADER_WITHIN], 1)
         for delimiter in DELIMITERS
         for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -62,7 +62,7 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> Layout:
     return max(candidates, key=lambda layout: (score(layout.header), sum(map(bool, layout.header))))
 
 
-def scan(database: Database, layout: Layout) -> str:
+def scan(database: Database, layout: CsvLayout) -> str:
     """SQL for the file's rows, as text in columns c0, c1, ... A row of another width is an error."""
     path = layout.path
     if not layout.plain:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from ...core.errors import BadInput, suggest
 from ..database import Database, file, name, open_database, reading, text
-from .delimited import Layout, find_layout, scan
+from .delimited import CsvLayout, find_layout, scan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,11 +25,11 @@ NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     label: str  # what messages call it
     sql: str  # goes after FROM, and is cheap to read again
     types: Mapping[str, str]
-    origins: Sequence[Layout | Path] = ()  # the text and Parquet files behind it
+    origins: Sequence[CsvLayout | Path] = ()  # the text and Parquet files behind it
 
     def find(self, *patterns: str) -> list[str]:
         return _matching(list(self.types), patterns)
@@ -48,7 +48,7 @@ class Table:
     def locate(self, database: Database, column: str, value: str) -> str:
         """The file and line where a column first holds a value, with or without a time after it."""
         for origin in self.origins:
-            if isinstance(origin, Layout):
+            if isinstance(origin, CsvLayout):
                 for found in _matching(origin.header, [column]):
                     index = origin.header.index(found)
                     for line, cells in origin.lines():
@@ -104,13 +104,13 @@ def parquet(paths: Sequence[Path]) -> str:
 
 def open_table(
     database: Database, paths: Sequence[Path], columns: Sequence[str], optional: Sequence[str] = ()
-) -> Table:
+) -> InputTable:
     """Parquet is read in place. Other files are read once, into Parquet files of the wanted columns.
 
     A column may be a pattern such as `dx*`. An optional column that no file has is NULL.
     """
     stored: list[Path] = []
-    origins: list[Layout | Path] = []
+    origins: list[CsvLayout | Path] = []
     for done, path in enumerate(paths):
         log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
         suffix = path.suffix.lower()
@@ -135,10 +135,10 @@ def open_table(
         [*map(name, _matching(header, [*columns, *optional]))]
         + [f"NULL::VARCHAR AS {name(column)}" for column in absent]
     )
-    return Table(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
+    return InputTable(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
 
 
-def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> Table:
+def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> InputTable:
     """Runs a user's SELECT once. File names in it are relative to `folder`."""
     log.info("Running %s", label)
     with reading(label):
@@ -149,7 +149,7 @@ def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str
             database.run(f"CREATE OR REPLACE VIEW query AS {sql}")
             chosen = _choose(list(database.types("FROM query")), columns, (), label)
             stored = database.stage(f"SELECT {', '.join(map(name, chosen))} FROM query")
-    return Table(label, "", {}).derive(database, f"FROM {parquet([stored])}")
+    return InputTable(label, "", {}).derive(database, f"FROM {parquet([stored])}")
 
 
 def _matching(header: Sequence[str], patterns: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...core.errors import BadInput
 from ..database import Database, name, text
-from .tables import Table
+from .tables import InputTable
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", ".", "?", "-", "--")
 SPACE = " \t\u00a0"
@@ -30,7 +30,7 @@ def identifier(column: str, kind: str = "VARCHAR") -> str:
     return f"regexp_replace({cleaned(column)}, '^(-?[0-9]+)[.]0+$', '\\1')"
 
 
-def refuse_rounded_ids(database: Database, table: Table, column: str, distinct: str) -> None:
+def refuse_rounded_ids(database: Database, table: InputTable, column: str, distinct: str) -> None:
     """`distinct` has the column's values as `raw`. Ids that lost digits would merge patients."""
     if "INT" in table.type_of(column):
         return
@@ -44,13 +44,13 @@ def refuse_rounded_ids(database: Database, table: Table, column: str, distinct: 
         raise bad_cell(database, table, column, value, "is an id that has lost digits. Export ids as text")
 
 
-def bad_cell(database: Database, table: Table, column: str, value: str, problem: str) -> BadInput:
+def bad_cell(database: Database, table: InputTable, column: str, value: str, problem: str) -> BadInput:
     where = table.locate(database, column, value)
     return BadInput(f'{where}: "{value[:80]}" in column "{column}" {problem}.')
 
 
 @dataclass(frozen=True)
-class Distinct:
+class DistinctValues:
     """The values of a column that say something, as a table of `raw` and `value` and as a list."""
 
     database: Database
@@ -63,17 +63,19 @@ class Distinct:
         return self.database.table(f"FROM {self.table} POSITIONAL JOIN {self.database.upload(**columns)}")
 
 
-def distinct(database: Database, relation: str, expression: str, as_text: str = "") -> Distinct:
+def distinct(database: Database, relation: str, expression: str, as_text: str = "") -> DistinctValues:
     """`as_text` is SQL over `raw`, for the spelling that is listed; by default it is `cleaned`."""
     raw = database.table(f"SELECT DISTINCT {expression} AS raw FROM {relation}")
     table = database.table(
         f"SELECT raw, {as_text or cleaned('raw')} AS value FROM {raw} WHERE value IS NOT NULL ORDER BY value"
     )
     values = [value for (value,) in database.rows(f"SELECT value FROM {table}")]
-    return Distinct(database, table, values, database.rows(f"SELECT count(*) FROM {raw}") == [(len(values),)])
+    return DistinctValues(
+        database, table, values, database.rows(f"SELECT count(*) FROM {raw}") == [(len(values),)]
+    )
 
 
-def amounts(database: Database, table: Table, column: str) -> str:
+def amounts(database: Database, table: InputTable, column: str) -> str:
     """SQL for a column of amounts, with 1 where there is none."""
     cell = f"source.{name(column)}"
     number = f"TRY_CAST({cell} AS FLOAT)"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import BadInput, code_name, normalise_code, roll_up
-from harness.codes.systems import is_chronic
+from harness.codes.roll_ups import is_chronic
 
 
 @pytest.mark.parametrize(
