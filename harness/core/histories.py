@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .events import KeyLayout, drop_unused, once_each
 from .kinds import Kind, kind_of
 
 RowSelector = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
@@ -18,10 +19,6 @@ def freeze(record: Any, **dtypes: DTypeLike) -> None:
         view = np.ascontiguousarray(getattr(record, name), dtype=dtype).view()
         view.flags.writeable = False
         object.__setattr__(record, name, view)
-
-
-def _indptr(counts: NDArray[np.integer]) -> NDArray[np.int64]:
-    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
 
 
 def _positions(rows: RowSelector, length: int) -> NDArray[np.int64]:
@@ -61,29 +58,17 @@ class Histories:
         The same code twice on one day is one event, with the larger amount. Codes come out sorted,
         without the unused ones, so the result does not depend on the order of the input.
         """
-        code, days = np.asarray(code, np.int64), np.asarray(days_before, np.int64)
-        used = np.flatnonzero(np.bincount(code, minlength=len(codes)))
-        names = sorted({codes[index] for index in used.tolist()})
+        names = sorted(set(codes))
         position = {name: index for index, name in enumerate(names)}
-        renumbered = np.array([position.get(name, -1) for name in codes], np.int64)
-
-        oldest, patients = int(days.max(initial=0)), np.size(age)
-        shape = (max(patients, 1), oldest + 1, max(len(names), 1))
-        key = np.ravel_multi_index((np.asarray(row, np.int64), oldest - days, renumbered[code]), shape)
-        order = np.argsort(key, kind="stable")
-        key = key[order]
-        first = np.flatnonzero(np.diff(key, prepend=-1))
-        amounts = np.broadcast_to(np.asarray(amount, np.float32), order.shape)[order]
-        owner, since_oldest, index = np.unravel_index(key[first], shape)
-        return cls(
-            names,
-            _indptr(np.bincount(owner, minlength=patients)),
-            index.astype(np.int32),
-            (oldest - since_oldest).astype(np.int32),
-            np.maximum.reduceat(amounts, first),
-            np.asarray(age),
-            np.asarray(sex),
-        )
+        renumbered = np.array([position[name] for name in codes], np.int64)
+        row, code, days = (np.asarray(column, np.int64) for column in (row, code, days_before))
+        if any((column < 0).any() for column in (row, code, days)) or (row >= np.size(age)).any():
+            raise ValueError("row must index age, code must index codes, and days_before cannot be negative")
+        layout = KeyLayout.fitting(int(days.max(initial=0)), len(names))
+        keys, amounts = once_each(layout.pack(row, days) | renumbered[code], amount)
+        index, indptr = layout.code(keys), layout.indptr(keys, 0, np.size(age))
+        names = drop_unused(names, index)
+        return cls(names, indptr, index, layout.days_before(keys), amounts, np.asarray(age), np.asarray(sex))
 
     def __len__(self) -> int:
         return len(self.age)
@@ -91,7 +76,7 @@ class Histories:
     def __getitem__(self, rows: RowSelector) -> Self:
         chosen = _positions(rows, len(self))
         counts = self.indptr[chosen + 1] - self.indptr[chosen]
-        indptr = _indptr(counts)
+        indptr = np.append(0, np.cumsum(counts))
         events = np.repeat(self.indptr[chosen] - indptr[:-1], counts)
         events += np.arange(len(events))
         return replace(

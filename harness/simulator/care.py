@@ -3,18 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .events import YEAR, Packed, distinct, owners, visit
+from ..core.events import EventKeys, once_each
+from .events import KEYS, YEAR, owners
 from .people import People
 
 REPERTOIRE = 128
 VARIETY = 3.0  # gives about 35 different codes in 160 records, as in the eDRAM paper's Table 1
 
 
-def draw_visits(rng: np.random.Generator, people: People, days: NDArray[np.int64]) -> Packed:
+def draw_visits(rng: np.random.Generator, people: People, days: NDArray[np.int64]) -> EventKeys:
     """At least one for each person, spread evenly over their days, in order."""
     per_day = -np.log1p(-people.visits / YEAR)  # makes up for visits that fall on one day
     person = owners(np.maximum(rng.poisson(per_day * days), 1))
-    return distinct(visit(person, rng.random(len(person)) * days[person]))
+    return once_each(KEYS.pack(person, rng.random(len(person)) * days[person]))[0]
 
 
 def draw_repertoires(rng: np.random.Generator, urn: NDArray[np.int16], people: int) -> NDArray[np.int16]:
@@ -22,10 +23,10 @@ def draw_repertoires(rng: np.random.Generator, urn: NDArray[np.int16], people: i
 
 
 def record(
-    rng: np.random.Generator, visits: Packed, counts: NDArray[np.int64], repertoires: NDArray[np.int16]
-) -> Packed:
+    rng: np.random.Generator, visits: EventKeys, counts: NDArray[np.int64], repertoires: NDArray[np.int16]
+) -> EventKeys:
     """Each visit records `counts` neighbours in the person's repertoire, from a heavy-tailed position."""
     position = (VARIETY / (1 - rng.random(len(visits), np.float32)) - VARIETY).astype(np.int64)
     events = np.repeat(visits, counts)
     slot = np.repeat(position - (np.cumsum(counts) - counts), counts) + np.arange(len(events))
-    return events | repertoires.ravel()[(events >> 32) * REPERTOIRE + (slot & REPERTOIRE - 1)]
+    return events | repertoires.ravel()[(events >> KEYS.row_shift) * REPERTOIRE + (slot & REPERTOIRE - 1)]

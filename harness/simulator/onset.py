@@ -7,10 +7,11 @@ those alone. Their likelihood ratio therefore holds all that the records can say
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.events import EventKeys
 from ..core.kinds import kind_of
 from .care import draw_repertoires, draw_visits, record
 from .codebook import codebook
-from .events import YEAR, Packed, owners, visit
+from .events import KEYS, YEAR, owners
 from .people import Floats, People, expit, logit
 from .scenario import Scenario
 
@@ -27,7 +28,7 @@ def routine_events(
     case: NDArray[np.bool_],
     signal: float,
     days: NDArray[np.int64],
-) -> tuple[list[Packed], Floats]:
+) -> tuple[list[EventKeys], Floats]:
     """The visits of each person's last `days`, and the log likelihood ratio of their conditions."""
     book = codebook(scenario)
     urns = {"diagnosis": book.diagnoses, "drug": book.drugs}
@@ -46,7 +47,7 @@ def routine_events(
                 repertoire[person, rng.integers(HABITUAL, size=len(person))] = code
 
     visits = draw_visits(rng, people, days)
-    person = visits >> 32
+    person = visits >> KEYS.row_shift
     events = [record(rng, visits, 1 + rng.poisson(people.more_diagnoses[person]), repertoires["diagnosis"])]
     if "drug" in repertoires:
         events.append(record(rng, visits, rng.poisson(people.drugs[person]), repertoires["drug"]))
@@ -64,7 +65,7 @@ def episode_events(
     signal: float,
     days: NDArray[np.int64],
     cutoff: NDArray[np.int64],
-) -> tuple[list[Packed], Floats]:
+) -> tuple[list[EventKeys], Floats]:
     """Episodes and their log likelihood ratio. `cutoff` counts back from each person's last day.
 
     Each kind is a Poisson process whose rate changes only before a case's cut-off, so with no signal
@@ -87,6 +88,6 @@ def episode_events(
         day = np.concatenate([cutoff[near] + rng.integers(within, size=len(near)), other_ends[far]])
         for codes in reversed(episode.visits):
             seen = (day >= 0) & (day < days[person])
-            events += [visit(person[seen], day[seen]) | code for code in book.indices(codes)]
+            events += [KEYS.pack(person[seen], day[seen]) | code for code in book.indices(codes)]
             day = day + rng.integers(*APART, size=len(day))
     return events, log_ratio

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.events import EventKeys
 from .care import draw_repertoires, record
 from .codebook import codebook
-from .events import YEAR, Packed, visit
+from .events import KEYS, YEAR
 from .people import Floats, People, expit, logit
 from .scenario import Scenario
 
@@ -22,7 +23,7 @@ MOST_STAYS = 20
 class Course:
     """Days count back from the day before the last stay. The matrices are people x diseases."""
 
-    events: list[Packed]
+    events: list[EventKeys]
     days: NDArray[np.int64]  # to the first stay
     known: NDArray[np.bool_]
     risk: Floats
@@ -64,7 +65,7 @@ def draw_course(
     events = []
     for stay in range(stays.max()):
         rows = np.flatnonzero(stays > stay)
-        visits = visit(rows, days[stay, rows])
+        visits = KEYS.pack(rows, days[stay, rows])
         if stay:
             recent[rows] = step(rows, 1)[1]
             known |= recent

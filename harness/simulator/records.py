@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.events import EventKeys
 from ..core.histories import Histories
 from .codebook import Codebook, codebook
 from .cohorts import period
-from .events import DAY, YEAR, Packed, as_histories, owners, visit
+from .events import DAY, KEYS, YEAR, as_histories, owners
 from .onset import episode_events, routine_events
 from .people import draw_people
 from .progression import draw_course
@@ -83,14 +84,14 @@ def _outcome_events(
     case: NDArray[np.bool_],
     onset: NDArray[np.int64],
     days: NDArray[np.int64],
-) -> Packed:
+) -> EventKeys:
     cases = np.flatnonzero(case)
     apart = rng.integers(*FOLLOW_UP, size=(len(cases), FOLLOW_UPS))
     person = cases[owners(np.full(len(cases), FOLLOW_UPS))]
     day = onset[person] - (apart.cumsum(axis=1) - apart).ravel()
     code = rng.choice(book.indices(outcome.codes), len(case))[person]
     seen = (day >= 0) & (day < days[person])
-    return visit(person[seen], day[seen]) | code[seen]
+    return KEYS.pack(person[seen], day[seen]) | code[seen]
 
 
 def _admitted(
@@ -99,7 +100,7 @@ def _admitted(
     book, people = codebook(scenario), draw_people(scenario, rng, np.zeros(size, bool), signal)
     course = draw_course(scenario, outcome, rng, people, signal)
     end = rng.integers(*period(scenario), size, endpoint=True)
-    last_stay = visit(np.arange(size), 0)
+    last_stay = KEYS.pack(np.arange(size), 0)
     person, disease = np.nonzero(course.new)
     codes = np.array(book.indices(" ".join(disease.code for disease in outcome.diseases)))
     events = [
