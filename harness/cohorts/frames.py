@@ -100,7 +100,7 @@ def _numbers(frame: pd.DataFrame, column: str, default: float) -> NDArray[np.flo
         return np.full(len(frame), default, np.float64)
     try:
         return pd.to_numeric(frame[column]).to_numpy(np.float64, na_value=default)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise BadInput(f'Column "{column}" must hold numbers: {error}.') from error
 
 

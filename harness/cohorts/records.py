@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ..core.cohort import Attrition
 from ..core.kinds import kind_of
-from ..sources.database import Database, open_database, reading
+from ..sources.database import Database, open_database
 from ..sources.events import EventScans, read_events
+from ..sources.failures import reading
 from ..sources.formats import open_source
 from ..sources.parsing.dates import FUTURE, PAST
 from ..sources.patients import EpochDays, Patients, read_patients

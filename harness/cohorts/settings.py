@@ -27,6 +27,7 @@ def _has_system(code: str) -> str:
 
 
 DayCount = Annotated[int, Field(ge=0, le=100_000)]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Years = Annotated[int, Field(ge=0, le=150)]
 Codes = Annotated[list[Annotated[str, AfterValidator(_has_system)]], ONE_OR_MANY]
 
@@ -35,9 +36,7 @@ class Outcome(TomlSection):
     """What is predicted, and among whom. ICD and ATC codes match by prefix, and others exactly."""
 
     codes: Codes = Field(default=[], description='Such as ["icd9:714.0"].')
-    min_records: int = Field(
-        default=1, ge=1, description="Records on different days that confirm the disease."
-    )
+    min_records: Count = Field(default=1, description="Records on different days that confirm the disease.")
     exclude: Codes = Field(default=[], description="Leave out patients with these codes up to the cut-off.")
     among: Codes = Field(default=[], description="Keep only patients with these codes up to the cut-off.")
     targets: dict[Name, Codes] = Field(default={}, description="next-disease: named lists of codes.")
@@ -65,7 +64,7 @@ class Design(TomlSection):
     gap_days: DayCount = Field(
         default=0, description="Days after the cut-off that are neither history nor outcome."
     )
-    controls: int = Field(default=1, ge=1, description="case-control: controls for each case.")
+    controls: Count = Field(default=1, description="case-control: controls for each case.")
     match: list[Literal["age", "sex"]] = Field(default=[], description="case-control: age is within 2 years.")
     prevalence: float | None = Field(default=None, gt=0, lt=1, description="case-control: in the population.")
     date: datetime.date | Literal["first-visit"] | None = Field(
@@ -96,7 +95,9 @@ class Design(TomlSection):
         try:
             return value if value in (None, FIRST_VISIT) else datetime.date.fromisoformat(str(value))
         except ValueError:
-            raise ValueError(f'"{value}" is neither a day such as 2008-12-31 nor "{FIRST_VISIT}"') from None
+            raise ValueError(
+                f'"{value!s:.80}" is neither a day such as 2008-12-31 nor "{FIRST_VISIT}"'
+            ) from None
 
     @model_validator(mode="after")
     def _fits_kind(self) -> Self:

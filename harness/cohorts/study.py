@@ -1,7 +1,7 @@
 """Reads a study file, and words what is wrong with it."""
 
 import re
-import tomllib
+import reprlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.errors import BadInput, suggest
-from ..sources.parsing.decoding import decode
+from ..sources.parsing.toml import check_size, read_toml
 from ..sources.settings import EventsSection, PatientsSection, SourceSection, TomlSection
 from .settings import VERSION, Design, Outcome, Study
 
@@ -31,11 +31,7 @@ def read_study(path: str | Path, overrides: Mapping[str, object] | None = None) 
     if not path.is_file():
         near = [found.name for found in path.parent.glob("*.toml")]
         raise BadInput(f"There is no study file {path}. {suggest(path.name, near) if near else ''}".strip())
-    try:
-        content = tomllib.loads(re.sub(r"\r\n?", "\n", decode(path.read_bytes(), path)[0]))
-    except tomllib.TOMLDecodeError as error:
-        hint = " Write paths with / or in 'single quotes'." if re.search("Unescaped|hex", str(error)) else ""
-        raise BadInput(f"{path.name} is not valid TOML: {error}.{hint}") from error
+    content = read_toml(path)
     if isinstance(version := content.get("version"), int) and version > VERSION:
         raise BadInput(
             f"{path.name} has version {version}, from a newer harness. Upgrade harness to read it."
@@ -43,6 +39,7 @@ def read_study(path: str | Path, overrides: Mapping[str, object] | None = None) 
     for key, value in (overrides or {}).items():
         if key not in Design.model_fields:
             raise BadInput(f'{path.stem} has no setting "{key}". {suggest(key, Design.model_fields)}')
+        check_size(value, f"{path.stem}.{key}")
         if isinstance(design := content.setdefault("design", {}), dict):
             design[key] = value
             if str(value).lower() == "none":
@@ -70,9 +67,10 @@ def _explain(fault: Mapping[str, Any]) -> str:
             return f"{where} needs {key if section else f'[{key}]'}."
         case "literal_error":
             choices = re.findall(r"'(.*?)'", fault["ctx"]["expected"])
-            return f'{".".join(keys)} cannot be "{fault["input"]}". {suggest(str(fault["input"]), choices)}'
+            given = str(fault["input"])[:80]
+            return f'{".".join(keys)} cannot be "{given}". {suggest(given, choices)}'
         case "value_error":
             return f"in {'.'.join(keys)}, {fault['ctx']['error']}."
         case "list_type" if key == "events":
             return "write [[source.events]], with two brackets."
-    return f"{'.'.join(keys)} cannot be {fault['input']!r}. {fault['msg']}."
+    return f"{'.'.join(keys)} cannot be {reprlib.repr(fault['input'])}. {fault['msg']}."

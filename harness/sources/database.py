@@ -1,14 +1,8 @@
 """An embedded DuckDB that stays on this machine and spills only to a private folder."""
 
-import csv
 import glob
-import gzip
-import os
-import re
-import tempfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -18,15 +12,17 @@ import duckdb
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.errors import BadInput
+from ..store import allowance
+from ..store.scratch import scratch
+from .failures import deferred_ctrl_c, machine_limits
 
+THREAD_MB = 250  # what DuckDB needs for each thread, as it cannot spill all of a thread's work
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
     "preserve_insertion_order": True,
     "enable_external_file_cache": False,
-    "memory_limit": f"{max(2000, 250 * (os.cpu_count() or 1))}MB",  # DuckDB's own; beyond it, it spills
 }
 
 
@@ -47,22 +43,31 @@ def file(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Database:
-    connection: duckdb.DuckDBPyConnection
+    _connection: duckdb.DuckDBPyConnection
     folder: Path
     serial: Iterator[int] = field(default_factory=count)
 
-    def scratch(self, suffix: str) -> Path:
+    @contextmanager
+    def connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """For one query and its result."""
+        with machine_limits(self.folder), deferred_ctrl_c(self._connection.interrupt):
+            yield self._connection
+
+    def new_file(self, suffix: str) -> Path:
         return self.folder / f"{next(self.serial)}{suffix}"
 
     def run(self, sql: str) -> None:
-        self.connection.execute(sql)
+        with self.connection() as connection:
+            connection.execute(sql)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
+        with self.connection() as connection:
+            return connection.execute(sql).fetchall()
 
     def arrays(self, sql: str) -> list[NDArray]:
         """The columns of a result that has no NULL."""
-        return list(self.connection.execute(sql).fetchnumpy().values())
+        with self.connection() as connection:
+            return list(connection.execute(sql).fetchnumpy().values())
 
     def types(self, sql: str) -> dict[str, str]:
         return {column: kind for column, kind, *_ in self.rows(f"DESCRIBE {sql}")}
@@ -76,7 +81,8 @@ class Database:
     def upload(self, **columns: ArrayLike) -> str:
         """Stores arrays of whole numbers as a table, and returns its name."""
         arrays = {column: np.ascontiguousarray(values, np.int32) for column, values in columns.items()}
-        self.connection.register("upload", arrays)
+        with self.connection() as connection:
+            connection.register("upload", arrays)
         return self.table("FROM upload")
 
     @contextmanager
@@ -88,30 +94,24 @@ class Database:
 
     def stage(self, sql: str) -> Path:
         """Streams a result to a private Parquet file, which is quick to read again."""
-        path = self.scratch(".parquet")
+        path = self.new_file(".parquet")
         self.run(f"COPY ({sql}) TO {text(path)} (FORMAT parquet, PRESERVE_ORDER false)")
         return path
 
 
 @contextmanager
 def open_database() -> Iterator[Database]:
-    with (
-        tempfile.TemporaryDirectory(prefix="harness-") as folder,  # readable by its owner alone
-        duckdb.connect(config=SETTINGS | {"temp_directory": folder}) as connection,
-    ):
-        connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-        yield Database(connection, Path(folder))
+    with scratch() as folder, machine_limits(folder), ExitStack() as stack:
+        with deferred_ctrl_c():
+            config = SETTINGS | _resources() | {"temp_directory": str(folder)}
+            connection = stack.enter_context(duckdb.connect(config=config))
+            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        yield Database(connection, folder)
 
 
-@contextmanager
-def reading(label: str) -> Iterator[None]:
-    """Turns a library's complaint about a user's file or query into one line."""
-    try:
-        yield
-    except (duckdb.Error, UnicodeError, EOFError, zlib.error, gzip.BadGzipFile, csv.Error) as error:
-        lines = re.split(r"\n\s*(?:LINE \d|Possible)", str(error))[0].strip().splitlines()
-        cause = ". ".join(line.strip()[:200].rstrip(".") for line in [*lines[:-1][:2], lines[-1]])
-        cause = cause.removeprefix("Invalid Input Error: ")
-        if "state machine" in cause:
-            cause = "its line endings are mixed, or a quote is out of place. Save it again as CSV"
-        raise BadInput(f"{label} cannot be read: {cause}.") from error
+def _resources() -> dict[str, Any]:
+    """DuckDB spills beyond its memory limit. Half of what is free is left for the histories."""
+    cores, free_mb = allowance.cores(), allowance.memory() // 10**6
+    megabytes = max(min(max(2000, THREAD_MB * cores), free_mb // 2), THREAD_MB)
+    threads = min(cores, megabytes // THREAD_MB)
+    return {"memory_limit": f"{megabytes}MB", "threads": threads, "async_threads": 4 * threads}

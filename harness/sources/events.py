@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from ..codes.spelling import HIERARCHICAL, normalise_code, normalise_system
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
-from .database import Database, name, reading
+from .database import Database, name
+from .failures import reading
 from .parsing.dates import FUTURE, PAST, is_typed, read_dates, without_time
 from .parsing.tables import InputTable, parquet
 from .parsing.values import (

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,13 +26,21 @@ def cores() -> int:
 def memory() -> int:
     """Bytes that are free for this process and its children to take."""
     granted = _slurm("SLURM_MEM_PER_NODE") or [each * cores() for each in _slurm("SLURM_MEM_PER_CPU")]
-    limits = [megabytes * 2**20 for megabytes in granted]
+    own = psutil.Process().memory_info().rss
+    free = [psutil.virtual_memory().available, *(megabytes * 2**20 - own for megabytes in granted)]
     for folder in _cgroups("memory"):
-        for name in ("memory.max", "memory.limit_in_bytes"):
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
             with suppress(OSError, ValueError):
-                limits.append(int((folder / name).read_text()))
-    used = psutil.Process().memory_info().rss
-    return max(min([psutil.virtual_memory().available, *(limit - used for limit in limits)]), 0)
+                free.append(int((folder / name).read_text()) - _held(folder))
+    return max(min(free), 0)
+
+
+def _held(cgroup: Path) -> int:
+    """Bytes that a group's processes hold, without the cached files, which give way."""
+    with suppress(OSError):
+        if found := re.search(r"(?m)^(?:anon|total_rss) (\d+)", (cgroup / "memory.stat").read_text()):
+            return int(found[1])
+    return 0
 
 
 def _slurm(variable: str) -> list[int]:

@@ -16,40 +16,48 @@ from ..core.errors import BadInput
 
 PREFIX = ".harness-"
 # The shell waits on a pipe that only this process holds, so it needs nobody to be responsive.
-REMOVE_AT_EXIT = 'trap "" HUP INT TERM; read _; rm -rf -- "$FOLDER"'
+# The folder is not on its command line, so that `pkill -f harness` spares it.
+REMOVE_AT_EXIT = 'trap "" HUP INT QUIT TERM; read _; command -p rm -rf -- "$FOLDER"'
 YOUNG_SECONDS = 60  # a newer folder may not have its lock yet
 
 
 @contextmanager
 def scratch(parent: Path | None = None) -> Iterator[Path]:
-    """A new folder that only its owner can open, in `parent` or else the system's temporary folder."""
-    prefix = f"{PREFIX}{socket.gethostname()[:40]}-"  # on a shared disk, a lock may hold on one machine only
+    """A new folder that only its owner can open, in `parent` or else the temporary folder."""
+    prefix = f"{PREFIX}{socket.gethostname()}+"  # on a shared disk, a lock may hold on one machine only
+    place = (parent or _temporary_folder()).absolute()
+    _remove_abandoned(place, prefix)  # first, as they may be what fills the disk
     try:
-        folder = Path(tempfile.mkdtemp(dir=parent, prefix=prefix)).absolute()
+        folder = Path(tempfile.mkdtemp(dir=place, prefix=prefix))
     except OSError as error:
         raise error if parent else no_scratch_space(error.strerror) from None
     with ExitStack() as stack:
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        with suppress(OSError):
+        with suppress(OSError):  # some disks have no locks
             stack.enter_context(_locked(folder))
-        shell = subprocess.Popen(
-            ["/bin/sh", "-c", REMOVE_AT_EXIT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "FOLDER": str(folder)},
-            start_new_session=True,
-        )
-        stack.callback(shell.communicate, b"\n")
-        _remove_abandoned(folder.parent, prefix)
+        with suppress(OSError):  # some containers have no shell
+            shell = subprocess.Popen(
+                ["/bin/sh", "-c", REMOVE_AT_EXIT],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"FOLDER": str(folder)},
+                start_new_session=True,
+            )
+            stack.callback(shell.communicate, b"\n")
         yield folder
 
 
 def no_scratch_space(cause: str | None) -> BadInput:
     return BadInput(
-        f"The temporary folder {os.environ.get('TMPDIR') or '/tmp'} cannot be written: {cause}. "
+        f"The temporary folder {_temporary_folder()} cannot be written: {cause}. "
         "Make room there, or set TMPDIR to another folder."
     )
+
+
+def _temporary_folder() -> Path:
+    """Not `tempfile`'s choice: where TMPDIR is full, it moves on in silence, as far as the working folder."""
+    return Path(os.environ.get("TMPDIR") or "/tmp")
 
 
 @contextmanager

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...core.cohort import Cohort, Sampling
 from ...core.errors import BadInput
-from ...sources.database import Database, name, reading
+from ...sources.database import Database, name
+from ...sources.failures import reading
 from ...sources.parsing.dates import PAST, read_dates
 from ...sources.parsing.tables import InputTable, find_files, open_table
 from ...sources.parsing.values import bad_cell, identifier

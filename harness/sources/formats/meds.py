@@ -5,8 +5,9 @@ import re
 from ...codes.spelling import normalise_system
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
-from ..database import reading, text
+from ..database import text
 from ..events import EventTable
+from ..failures import reading
 from ..parsing.tables import PARQUET, open_table
 from ..settings import EventsSection, PatientsSection
 from .folder import MappedSource, SourceFolder

@@ -2,8 +2,9 @@
 
 import logging
 
-from ..database import reading, text
+from ..database import text
 from ..events import EventTable
+from ..failures import reading
 from ..parsing.tables import InputTable, parquet
 from ..parsing.values import identifier
 from ..settings import EventsSection, PatientsSection

@@ -66,7 +66,7 @@ def scan(database: Database, layout: CsvLayout) -> str:
     """SQL for the file's rows, as text in columns c0, c1, ... A row of another width is an error."""
     path = layout.path
     if not layout.plain:
-        path = database.scratch(".csv")
+        path = database.new_file(".csv")
         with (
             _open(layout.path, "rt", encoding=layout.encoding) as source,
             path.open("w", encoding="utf-8") as copy,

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ...core.errors import BadInput, suggest
-from ..database import Database, file, name, open_database, reading, text
+from ..database import Database, file, name, open_database, text
+from ..failures import reading
 from .delimited import CsvLayout, find_layout, scan
 
 if TYPE_CHECKING:
@@ -74,8 +75,8 @@ def read_table(path: str | Path, columns: Sequence[str]) -> "pd.DataFrame":
     with open_database() as database:
         table = open_table(database, find_files(Path(), str(path)), columns)
         chosen = ", ".join(f"{name(column)}::VARCHAR AS {name(column)}" for column in columns)
-        with reading(table.label):
-            return database.connection.execute(f"SELECT {chosen} FROM {table.sql}").df()
+        with reading(table.label), database.connection() as connection:
+            return connection.execute(f"SELECT {chosen} FROM {table.sql}").df()
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
@@ -142,7 +143,8 @@ def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str
     """Runs a user's SELECT once. File names in it are relative to `folder`."""
     log.info("Running %s", label)
     with reading(label):
-        statements = database.connection.extract_statements(sql)
+        with database.connection() as connection:
+            statements = connection.extract_statements(sql)
         if [statement.type.name for statement in statements] != ["SELECT"]:
             raise BadInput(f"{label} must be one SELECT statement.")
         with chdir(folder):
@@ -182,7 +184,8 @@ def _stage_statistical(
 
     def stage(frame: "pd.DataFrame") -> Path:
         as_text = dict.fromkeys(frame.select_dtypes(exclude="number"), "string")
-        database.connection.register("chunk", frame.astype(as_text))
+        with database.connection() as connection:
+            connection.register("chunk", frame.astype(as_text))
         return database.stage("FROM chunk")
 
     try:

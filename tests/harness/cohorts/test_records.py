@@ -19,7 +19,8 @@ from studies import (
 
 from harness import BadInput
 from harness.cohorts import histories as gathering
-from harness.sources import database
+from harness.core import events as packed
+from harness.store import allowance
 
 BIG = 2**53
 
@@ -160,7 +161,8 @@ def test_the_cohort_does_not_depend_on_row_order_threads_or_blocks(monkeypatch):
     ]
 
     def built(seed, threads, block):
-        monkeypatch.setitem(database.SETTINGS, "threads", threads)
+        monkeypatch.setattr(allowance, "cores", lambda: threads)
+        monkeypatch.setattr(packed, "CHUNK", block)
         monkeypatch.setattr(gathering, "BLOCK_EVENTS", block)
         write_csv("patients.csv", "id,birth,sex", draw.sample(patients, len(patients)))
         write_csv("events.csv", "id,date,code,days", draw.sample(events, len(events)))

@@ -3,11 +3,12 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from studies import EVENTS, LANDMARK, PATIENTS, cohort, rows, three_patients, write_csv, write_study
+from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, cohort, rows, three_patients, write_csv, write_study
 
 from builders import ROOT
 from harness import BadInput
-from harness.cohorts.study import Study, read_study
+from harness.cohorts.settings import Design, Study
+from harness.cohorts.study import read_study
 
 MIMIC = {"format": "mimic", "path": "."}
 
@@ -50,6 +51,43 @@ def test_a_file_that_is_not_toml_is_named_with_its_line():
     Path("study.toml").write_text('[source]\npath = "C:\\data"\n')
     with pytest.raises(BadInput, match=r"study.toml is not valid TOML.*line 2.*single quotes"):
         read_study("study.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        pytest.param("x = " + "[" * 5000 + "]" * 5000, "more than 32 deep", id="lists"),
+        pytest.param("x = " + "{x = " * 5000 + "1" + "}" * 5000, "more than 32 deep", id="tables"),
+        pytest.param("version" + ".x" * 100_000 + " = 1", "more than 32 deep", id="dotted key"),
+        pytest.param("[x" + '."x"' * 100_000 + "]", "more than 32 deep", id="dotted header"),
+        pytest.param("version = {x" + ".x" * 2000 + " = 1}", "more than 32 deep", id="inline dotted key"),
+        pytest.param("version = " + "9" * 5000, "beyond 64 bits", id="decimal"),
+        pytest.param("version = 0x" + "f" * 5000, "beyond 64 bits", id="hexadecimal"),
+    ],
+)
+def test_a_file_that_is_too_deep_or_holds_a_huge_number_is_refused(line, message):
+    path = write_study()
+    path.write_text(f"{path.read_text()}{line}\n")
+    with pytest.raises(BadInput, match=f"^study.toml .*{message}"):
+        read_study(path)
+
+
+@pytest.mark.parametrize(
+    "value", [2**63 - 1, 10**5000, "9" * 30, "9" * 5000], ids=["64 bits", "huge", "text", "huge text"]
+)
+def test_a_huge_number_for_any_key_of_the_design_gets_a_short_message(value):
+    path = write_study(design={"kind": "case-control"})
+    for key in Design.model_fields:
+        with pytest.raises(BadInput, match=rf"^study.*\b{key}\b") as raised:
+            read_study(path, {key: value})
+        assert len(str(raised.value)) < 250
+
+
+def test_the_largest_counts_that_are_allowed_do_not_overflow():
+    three_patients()
+    design = {"kind": "case-control", "controls": 10**9, "min_history_days": 0, "history_days": 100_000}
+    assert cohort(design=design | {"max_age": 150}).patient.tolist() == ["a", "b"]
+    assert not cohort(outcome=OUTCOME | {"min_records": 10**9}).labelled.labels.any()
 
 
 def test_overrides_replace_keys_of_the_design_and_may_be_text():

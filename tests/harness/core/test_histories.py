@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import histories
+from harness import Histories
 
 events = st.tuples(
     st.sampled_from(["icd9:1", "icd9:2", "atc:A", "attr:x"]), st.integers(0, 5), st.integers(1, 3)
@@ -44,6 +45,17 @@ def test_keeping_some_events_keeps_every_patient(people):
     whole = histories(people)
     expected = [[event for event in own if event[1] < 3] for own in as_lists(whole)]
     assert as_lists(whole.where(whole.days_before < 3)) == expected
+
+
+@pytest.mark.parametrize(("row", "code", "days_before"), [(1, 0, 0), (-1, 0, 0), (0, -1, 0), (0, 0, -1)])
+def test_an_event_after_the_cutoff_or_of_nobody_is_refused(row, code, days_before):
+    with pytest.raises(ValueError, match="row must index age"):
+        Histories.from_events(["a"], [row], [code], [days_before], 1, [50], [0])
+
+
+def test_a_missing_amount_stays_with_its_event():
+    made = Histories.from_events(["a", "b"], [0, 0], [1, 0], [0, 0], [np.nan, 7], [50], [0])
+    np.testing.assert_equal(made.amount, [7, np.nan])
 
 
 def test_the_arrays_are_read_only():

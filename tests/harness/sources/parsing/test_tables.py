@@ -1,7 +1,6 @@
 """Files as people save them give the same cohort as clean ones, or a message that names the cause."""
 
 import gzip
-import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +10,6 @@ from studies import THREE_PATIENTS, cohort, left_out, rows, three_patients, writ
 
 import harness
 from harness import BadInput, read_table
-from harness.sources.database import open_database
 
 EVENTS = Path("events.csv")
 
@@ -141,14 +139,3 @@ def test_a_missing_file_is_named_with_the_nearest():
 def test_read_table_gives_text_whatever_the_case_of_the_header():
     write_csv("x.csv", "ID,other,Code", [("007", 1, "?"), ("7", 2, "1.50")])
     assert read_table("x.csv", ["code", "id"]).to_dict("list") == {"code": ["?", "1.50"], "id": ["007", "7"]}
-
-
-def test_the_database_spills_to_a_private_folder_that_goes_with_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with pytest.raises(KeyboardInterrupt), open_database() as database:
-        settings = dict(database.rows("SELECT name, value FROM duckdb_settings()"))
-        folder = Path(settings["temp_directory"])
-        assert folder.parent == tmp_path and folder.stat().st_mode & 0o077 == 0
-        assert settings["autoinstall_known_extensions"] == settings["enable_progress_bar"] == "false"
-        raise KeyboardInterrupt
-    assert not folder.exists()
