@@ -9,7 +9,7 @@ from typing import Self
 from ...core.errors import BadInput
 from ..database import Database
 from ..events import EventTable
-from ..parsing.tables import InputTable, is_table, open_table
+from ..parsing.tables import InputTable, at_home, is_table, open_table
 from ..settings import PatientsSection, SourceSection
 
 
@@ -30,7 +30,7 @@ class SourceFolder:
 
     @classmethod
     def of(cls, database: Database, source: SourceSection, parent: Path) -> Self:
-        path = parent / Path(source.path or "").expanduser()
+        path = parent / at_home(source.path or "")
         if not path.is_dir():
             raise BadInput(f"There is no folder {path}. Correct source.path.")
         return cls(database, source, path, sorted(filter(is_table, path.rglob("[!._]*"))))

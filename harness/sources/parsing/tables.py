@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
@@ -81,18 +82,23 @@ def read_table(path: str | Path, columns: Sequence[str]) -> "pd.DataFrame":
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
     """A file, the tables in a folder, or the files that match a pattern, relative to `folder`."""
-    path = folder / Path(pattern).expanduser()
+    path = folder / at_home(pattern)
     if path.is_dir():
         paths = [found for found in path.rglob("[!._]*") if is_table(found)]
     elif path.exists():
         paths = [path]
     else:
-        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        matches = glob.glob(str(at_home(pattern)), root_dir=folder, recursive=True)  # noqa: PTH207
         paths = [folder / match for match in matches if (folder / match).is_file()]
     if not paths:
         near = [found.name for found in path.parent.iterdir()] if path.parent.is_dir() else []
         raise BadInput(f"No file matches {path}. {suggest(path.name, near) if near else 'Check the path.'}")
     return sorted(paths)
+
+
+def at_home(path: str) -> Path:
+    """With `~` expanded. That of an unknown user stays, to be reported as a path that is not there."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def is_table(path: Path) -> bool:

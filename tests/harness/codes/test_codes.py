@@ -31,7 +31,7 @@ def test_a_code_has_one_spelling(written, meant):
 
 @given(
     st.sampled_from(["icd9", "icd10", "atc", "other"]),
-    st.from_regex(r"[EVev]?\d{1,3}\.?\d{0,2}", fullmatch=True),
+    st.text("0019.EVev ", min_size=1, max_size=7),
 )
 def test_a_normalised_code_stays_as_it_is(system, value):
     code = normalise_code(f"{system}:{value}")

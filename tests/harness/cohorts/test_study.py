@@ -24,6 +24,8 @@ MIMIC = {"format": "mimic", "path": "."}
         ({"source": {"patients": PATIENTS, "events": EVENTS}}, "with two brackets"),
         ({"source": {"format": "omop"}}, 'omop format takes path = "folder"'),
         ({"source": {"format": "omop", "path": "."}}, 'has no table "person"'),
+        ({"source": {"format": "omop", "path": "~no-such-user"}}, "no folder .*~no-such-user"),
+        ({"events": {"path": "~no-such-user/*.csv"}}, "No file matches .*~no-such-user"),
         ({"design": LANDMARK | {"min_records": 2}}, r"It belongs in \[outcome\]"),
         ({"design": {"kind": "case control"}}, 'Did you mean "case-control"'),
         ({"design": LANDMARK | {"horizon_days": None}}, "a landmark design needs horizon_days"),
