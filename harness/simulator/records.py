@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.events import EventKeys
 from ..core.histories import Histories
 from .codebook import Codebook, codebook
 from .cohorts import period
-from .events import DAY, YEAR, Packed, as_histories, owners, visit
+from .events import DAY, KEYS, YEAR, as_histories, owners
 from .onset import episode_events, routine_events
 from .people import draw_people
 from .progression import draw_course
@@ -22,22 +23,20 @@ AT_MOST = 0.45  # by this share of the period
 FOLLOW_UP = (30, 90)  # days between a patient's records of the outcome
 FOLLOW_UPS = 12
 
-Days = NDArray[np.int64]  # counted from 1970
-
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class SimulatedRecords:
     """A batch of people. Their events count back from `end`, and include the outcome's."""
 
-    birth: Days
-    start: Days
-    end: Days
+    birth: NDArray[np.int64]  # days from 1970, as are start and end
+    start: NDArray[np.int64]
+    end: NDArray[np.int64]
     histories: Histories
 
 
 def draw_records(
     scenario: Scenario, seed: int, people: int, signal: float, controls: float
-) -> Iterator[Records]:
+) -> Iterator[SimulatedRecords]:
     """`controls` people never get the outcome for each one who does."""
     outcome, batch = scenario.outcome, min(BATCH_EVENTS // typical_events(scenario), BATCH_PEOPLE)
     for done in range(0, people, batch):
@@ -60,7 +59,7 @@ def _enrolled(
     rng: np.random.Generator,
     case: NDArray[np.bool_],
     signal: float,
-) -> Records:
+) -> SimulatedRecords:
     """Onset is drawn apart from birth and enrolment, so with no signal neither says anything about it."""
     book, people = codebook(scenario), draw_people(scenario, rng, case, signal)
     first, last = period(scenario)
@@ -75,7 +74,7 @@ def _enrolled(
     cutoff = onset + scenario.window.gap_days + 1
     episodic, _ = episode_events(scenario, outcome, rng, case, signal, days, cutoff)
     events = [*routine, *episodic, _outcome_events(book, outcome, rng, case, onset, days)]
-    return Records(birth, start, end, as_histories(events, book, people, rng))
+    return SimulatedRecords(birth, start, end, as_histories(events, book, people, rng))
 
 
 def _outcome_events(
@@ -83,25 +82,25 @@ def _outcome_events(
     outcome: Scenario.Onset,
     rng: np.random.Generator,
     case: NDArray[np.bool_],
-    onset: Days,
-    days: Days,
-) -> Packed:
+    onset: NDArray[np.int64],
+    days: NDArray[np.int64],
+) -> EventKeys:
     cases = np.flatnonzero(case)
     apart = rng.integers(*FOLLOW_UP, size=(len(cases), FOLLOW_UPS))
     person = cases[owners(np.full(len(cases), FOLLOW_UPS))]
     day = onset[person] - (apart.cumsum(axis=1) - apart).ravel()
     code = rng.choice(book.indices(outcome.codes), len(case))[person]
     seen = (day >= 0) & (day < days[person])
-    return visit(person[seen], day[seen]) | code[seen]
+    return KEYS.pack(person[seen], day[seen]) | code[seen]
 
 
 def _admitted(
     scenario: Scenario, outcome: Scenario.Progression, rng: np.random.Generator, size: int, signal: float
-) -> Records:
+) -> SimulatedRecords:
     book, people = codebook(scenario), draw_people(scenario, rng, np.zeros(size, bool), signal)
     course = draw_course(scenario, outcome, rng, people, signal)
     end = rng.integers(*period(scenario), size, endpoint=True)
-    last_stay = visit(np.arange(size), 0)
+    last_stay = KEYS.pack(np.arange(size), 0)
     person, disease = np.nonzero(course.new)
     codes = np.array(book.indices(" ".join(disease.code for disease in outcome.diseases)))
     events = [
@@ -110,4 +109,4 @@ def _admitted(
         last_stay[person] | codes[disease],
     ]
     birth = end - 1 - (people.age * YEAR).astype(np.int64)
-    return Records(birth, end - 1 - course.days, end, as_histories(events, book, people, rng))
+    return SimulatedRecords(birth, end - 1 - course.days, end, as_histories(events, book, people, rng))

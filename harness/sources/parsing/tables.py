@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
@@ -10,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ...core.errors import BadInput, suggest
-from ..database import Database, file, name, open_database, reading, text
-from .delimited import Layout, find_layout, scan
+from ..database import Database, file, name, open_database, text
+from ..failures import reading
+from .delimited import CsvLayout, find_layout, scan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,11 +27,11 @@ NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     label: str  # what messages call it
     sql: str  # goes after FROM, and is cheap to read again
     types: Mapping[str, str]
-    origins: Sequence[Layout | Path] = ()  # the text and Parquet files behind it
+    origins: Sequence[CsvLayout | Path] = ()  # the text and Parquet files behind it
 
     def find(self, *patterns: str) -> list[str]:
         return _matching(list(self.types), patterns)
@@ -48,7 +50,7 @@ class Table:
     def locate(self, database: Database, column: str, value: str) -> str:
         """The file and line where a column first holds a value, with or without a time after it."""
         for origin in self.origins:
-            if isinstance(origin, Layout):
+            if isinstance(origin, CsvLayout):
                 for found in _matching(origin.header, [column]):
                     index = origin.header.index(found)
                     for line, cells in origin.lines():
@@ -74,24 +76,29 @@ def read_table(path: str | Path, columns: Sequence[str]) -> "pd.DataFrame":
     with open_database() as database:
         table = open_table(database, find_files(Path(), str(path)), columns)
         chosen = ", ".join(f"{name(column)}::VARCHAR AS {name(column)}" for column in columns)
-        with reading(table.label):
-            return database.connection.execute(f"SELECT {chosen} FROM {table.sql}").df()
+        with reading(table.label), database.connection() as connection:
+            return connection.execute(f"SELECT {chosen} FROM {table.sql}").df()
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
     """A file, the tables in a folder, or the files that match a pattern, relative to `folder`."""
-    path = folder / Path(pattern).expanduser()
+    path = folder / at_home(pattern)
     if path.is_dir():
         paths = [found for found in path.rglob("[!._]*") if is_table(found)]
     elif path.exists():
         paths = [path]
     else:
-        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        matches = glob.glob(str(at_home(pattern)), root_dir=folder, recursive=True)  # noqa: PTH207
         paths = [folder / match for match in matches if (folder / match).is_file()]
     if not paths:
         near = [found.name for found in path.parent.iterdir()] if path.parent.is_dir() else []
         raise BadInput(f"No file matches {path}. {suggest(path.name, near) if near else 'Check the path.'}")
     return sorted(paths)
+
+
+def at_home(path: str) -> Path:
+    """With `~` expanded. That of an unknown user stays, to be reported as a path that is not there."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def is_table(path: Path) -> bool:
@@ -104,13 +111,13 @@ def parquet(paths: Sequence[Path]) -> str:
 
 def open_table(
     database: Database, paths: Sequence[Path], columns: Sequence[str], optional: Sequence[str] = ()
-) -> Table:
+) -> InputTable:
     """Parquet is read in place. Other files are read once, into Parquet files of the wanted columns.
 
     A column may be a pattern such as `dx*`. An optional column that no file has is NULL.
     """
     stored: list[Path] = []
-    origins: list[Layout | Path] = []
+    origins: list[CsvLayout | Path] = []
     for done, path in enumerate(paths):
         log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
         suffix = path.suffix.lower()
@@ -135,21 +142,22 @@ def open_table(
         [*map(name, _matching(header, [*columns, *optional]))]
         + [f"NULL::VARCHAR AS {name(column)}" for column in absent]
     )
-    return Table(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
+    return InputTable(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
 
 
-def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> Table:
+def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> InputTable:
     """Runs a user's SELECT once. File names in it are relative to `folder`."""
     log.info("Running %s", label)
     with reading(label):
-        statements = database.connection.extract_statements(sql)
+        with database.connection() as connection:
+            statements = connection.extract_statements(sql)
         if [statement.type.name for statement in statements] != ["SELECT"]:
             raise BadInput(f"{label} must be one SELECT statement.")
         with chdir(folder):
             database.run(f"CREATE OR REPLACE VIEW query AS {sql}")
             chosen = _choose(list(database.types("FROM query")), columns, (), label)
             stored = database.stage(f"SELECT {', '.join(map(name, chosen))} FROM query")
-    return Table(label, "", {}).derive(database, f"FROM {parquet([stored])}")
+    return InputTable(label, "", {}).derive(database, f"FROM {parquet([stored])}")
 
 
 def _matching(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
@@ -182,7 +190,8 @@ def _stage_statistical(
 
     def stage(frame: "pd.DataFrame") -> Path:
         as_text = dict.fromkeys(frame.select_dtypes(exclude="number"), "string")
-        database.connection.register("chunk", frame.astype(as_text))
+        with database.connection() as connection:
+            connection.register("chunk", frame.astype(as_text))
         return database.stage("FROM chunk")
 
     try:
