@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+from .compilation import cached_njit
 
 Floats = NDArray[np.float64]
 
@@ -81,7 +82,7 @@ class _Problem:
         return loss, held_out, gradient + ridge * weights, diagonal + ridge, curvature
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _row_products(indices: NDArray, values: NDArray, weights: Floats) -> tuple[float, float, float, float]:
     """One row times each lane's weights. Four scalars stay in registers, where an array would not."""
     last = len(weights) - 1
@@ -95,7 +96,7 @@ def _row_products(indices: NDArray, values: NDArray, weights: Floats) -> tuple[f
     return a, b, c, d
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _derivatives(
     indptr: NDArray, indices: NDArray, values: NDArray, y: Floats, fold: NDArray, weights: Floats
 ) -> tuple[Floats, float, Floats, Floats, Floats]:
@@ -129,7 +130,7 @@ def _derivatives(
     return loss, held_out, gradient, diagonal, curvature
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _hessian_times(
     indptr: NDArray, indices: NDArray, values: NDArray, curvature: Floats, vector: Floats
 ) -> Floats:

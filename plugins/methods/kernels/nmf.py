@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import lapack
+
+from .compilation import cached_njit
 
 Factor = NDArray[np.float32]
 Solver = Literal["hals", "mu"]
@@ -90,7 +91,7 @@ def _hals(
     return _descend(*rows, w, h, h.T @ h, sweeps, tolerance)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def _descend(
     indptr: NDArray[np.int64],
     columns: NDArray[np.int32],
@@ -135,7 +136,7 @@ def _descend(
     return explained
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _add(total: Factor, weight: np.float32, matrix: Factor, row: int) -> None:
     for k in range(len(total)):
         total[k] += weight * matrix[np.uint64(row), k]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+from .compilation import cached_njit
 
 Matrix = NDArray[np.float64]
 Factors = tuple[Matrix, Matrix, Matrix]
@@ -111,7 +112,7 @@ def _divide(shares: Matrix, exposures: Matrix) -> Matrix:
     return np.maximum(shares, NEGLIGIBLE, out=shares)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def _share_out(
     index: Index, values: Matrix, a: Matrix, b: Matrix, c: Matrix, owner: NDArray[np.uint32], shares: Matrix
 ) -> None:
@@ -132,7 +133,7 @@ def _share_out(
             shares[owner[entry], r] += ratio * a[i, r] * b[j, r] * c[k, r]
 
 
-@njit(cache=True, error_model="numpy")
+@cached_njit(error_model="numpy")
 def _ratios(index: Index, values: Matrix, a: Matrix, b: Matrix, c: Matrix) -> Matrix:
     ratios = np.empty(len(values))
     for entry in range(len(values)):
@@ -140,7 +141,7 @@ def _ratios(index: Index, values: Matrix, a: Matrix, b: Matrix, c: Matrix) -> Ma
     return ratios
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _model(a: Matrix, b: Matrix, c: Matrix, i: int, j: int, k: int) -> float:
     total = 0.0
     for r in range(a.shape[1]):
@@ -148,7 +149,7 @@ def _model(a: Matrix, b: Matrix, c: Matrix, i: int, j: int, k: int) -> float:
     return max(total, FLOOR)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def _fold_in(
     indptr: NDArray[np.int64],
     index: Index,

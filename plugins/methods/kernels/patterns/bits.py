@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import int64, njit, uint64
+from numba import int64, uint64
 from numba.core.cgutils import create_struct_proxy
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from ..compilation import cached_njit
 
 Words = NDArray[np.uint64]
 u = uint64  # an unsigned index spares numba the test for a negative one
@@ -15,7 +17,7 @@ ONE = np.uint64(1)
 ALL = ~np.uint64(0)
 
 # These kernels allocate nothing, so they do without reference counts, which cost more than a small node does.
-kernel = njit(cache=True, error_model="numpy", _nrt=False)
+kernel = cached_njit(error_model="numpy", _nrt=False)
 
 
 @intrinsic

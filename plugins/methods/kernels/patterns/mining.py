@@ -8,11 +8,12 @@ Where nobody has two visits, the counts come from intersecting bitsets of patien
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, njit
+from numba import int64
 from numpy.typing import NDArray
 
 from harness import Sequences
 
+from ..compilation import cached_njit
 from .bitmaps import Bitmaps, bitmaps, narrow, no_matches
 from .bits import Words, kernel, u
 from .columns import Columns, are_sets, columns, count_shared, intersect
@@ -195,13 +196,13 @@ def _search(
             narrow(maps, patient[depth, begin:end], entry[depth, begin:end], joined, ends, first, depth)
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _step(extension: int, element: int, code_of: Ints) -> int:
     opens = extension < len(code_of)
     return (element + opens) << CODE_BITS | code_of[extension if opens else extension - len(code_of)]
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _write(steps: Ints, row: int, step: Ints, length: int) -> None:
     """Sorted, since the search takes the items of an element in its own order."""
     for index in range(length):

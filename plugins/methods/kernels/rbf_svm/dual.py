@@ -5,8 +5,9 @@ and that bound, so a bound of zero leaves her out.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ..compilation import cached_njit
 
 Floats = NDArray[np.float32]
 
@@ -15,7 +16,7 @@ FLAT = np.float32(1e-7)  # the least curvature, for two patients who are alike
 BLOCK = 256
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def smo(kernel: Floats, bounds: NDArray[np.float64], tolerance: float) -> tuple[NDArray[np.float64], float]:
     """Weights and intercept by sequential minimal optimisation, on a kernel whose diagonal is one.
 
@@ -55,7 +56,7 @@ def smo(kernel: Floats, bounds: NDArray[np.float64], tolerance: float) -> tuple[
     return weights, float(top + bottom) / 2
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _bar(
     t: int, weights: NDArray[np.float64], bounds: NDArray[np.float64], no_rise: Floats, no_fall: Floats
 ) -> None:
@@ -64,7 +65,7 @@ def _bar(
     no_fall[t] = BARRED * (weights[t] <= min(bounds[t], 0.0) + slack)
 
 
-@njit(cache=True)
+@cached_njit()
 def _argmax(keys: Floats) -> int:
     """Finds the best block first. Floats are compared as integers of the same order, which vectorises."""
     best, where = np.int32(-(2**31)), 0
@@ -79,13 +80,13 @@ def _argmax(keys: Floats) -> int:
     return where
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _ordinal(x: np.float32) -> np.int32:
     bits = np.float32(x).view(np.int32)
     return np.int32(bits ^ 0x7FFFFFFF) if bits < 0 else bits
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cached_njit(fastmath=True, error_model="numpy")
 def linear_pass(
     x: Floats,
     order: NDArray[np.int64],

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from math import factorial, log
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ..compilation import cached_njit
 
 Floats = NDArray[np.float32]
 Rows = tuple[NDArray[np.int64], NDArray[np.uint32], Floats, Floats]  # indptr, columns, values, offsets
@@ -58,7 +59,7 @@ def _padded(matrix: Floats) -> Floats:
     return padded
 
 
-@njit(cache=True)
+@cached_njit()
 def _compress(x: Floats, scale: np.float32) -> Rows:
     """The non-zeros times 2 scale, each row padded with zeros to a multiple of four, and -scale |x|^2."""
     indptr, offsets = np.zeros(len(x) + 1, np.int64), np.zeros(len(x), np.float32)
@@ -78,7 +79,7 @@ def _compress(x: Floats, scale: np.float32) -> Rows:
     return indptr, columns, values, offsets
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _store(rows: Rows, tile: Tile, out: Floats, start: int) -> None:
     row = np.empty(len(tile[1]), np.float32)
     for i in range(len(out)):
@@ -88,7 +89,7 @@ def _store(rows: Rows, tile: Tile, out: Floats, start: int) -> None:
             part[j] = row[j]
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _accumulate(rows: Rows, tile: Tile, weights: Floats, start: int, out: NDArray[np.float64]) -> None:
     row = np.empty(len(tile[1]), np.float32)
     for i in range(len(out)):
@@ -100,7 +101,7 @@ def _accumulate(rows: Rows, tile: Tile, weights: Floats, start: int, out: NDArra
             out[i, target] += total
 
 
-@njit(cache=True, fastmath=True)
+@cached_njit(fastmath=True)
 def _row(rows: Rows, i: int, tile: Tile, out: Floats) -> None:
     indptr, columns, values, offsets = rows
     centres, centre_offsets = tile
@@ -116,7 +117,7 @@ def _row(rows: Rows, i: int, tile: Tile, out: Floats) -> None:
         out[j] = _exp2(out[j])
 
 
-@njit(inline="always")
+@cached_njit(inline="always")
 def _exp2(x: np.float32) -> np.float32:
     """2^x for x <= 0, in arithmetic that the compiler can vectorise; a call to exp would stop it."""
     x = max(x, np.float32(-60))
