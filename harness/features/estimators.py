@@ -5,20 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.errors import BadInput
 from ..core.model import State
-
-# Beyond what skops trusts by itself. The list is fixed, so that a file cannot choose the code that runs.
-TRUSTED_TYPES = [
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.tree._tree.Tree",
-    "scipy.sparse._csr.csr_array",
-    "scipy.sparse._csr.csr_matrix",
-    "numpy.dtype",
-]
+from .skops_files import dump_estimator, load_estimator
 
 
 def log_odds(probability: ArrayLike) -> NDArray[np.float64]:
@@ -38,29 +26,11 @@ def risk_scores(classifier: Any, x: Any) -> NDArray[np.float64]:
 def classifier_state(classifier: Any) -> State:
     if hasattr(classifier, "state"):
         return classifier.state()
-    import skops.io
-
-    saved = skops.io.dumps(classifier)
-    _refuse_untrusted(saved)
-    return {"skops": np.frombuffer(saved, np.uint8)}
+    return {"skops": np.frombuffer(dump_estimator(classifier), np.uint8)}
 
 
 def restore_classifier(unfitted: Any, state: State) -> Any:
     if hasattr(unfitted, "restore"):
         unfitted.restore(state)
         return unfitted
-    import skops.io
-
-    saved = state["skops"].tobytes()
-    _refuse_untrusted(saved)
-    return skops.io.loads(saved, trusted=TRUSTED_TYPES)
-
-
-def _refuse_untrusted(saved: bytes) -> None:
-    import skops.io
-
-    if unknown := sorted(set(skops.io.get_untrusted_types(data=saved)) - set(TRUSTED_TYPES)):
-        raise BadInput(
-            f"The model holds {', '.join(unknown)}, which is not safe to load from a file. "
-            "Give the classifier state() and restore(state) methods."
-        )
+    return load_estimator(state["skops"].tobytes())
