@@ -80,7 +80,7 @@ def stock(method):
     def build(seed, **params):
         return DenseModel(method.build(seed, **params))
 
-    return Method(f"stock-{method.name}", build, method.grid)
+    return Method(f"stock-{method.name}", build, method.grid, reusable=True, gpu=True)
 
 
 @hookimpl

@@ -144,4 +144,4 @@ def ntf_s(seed: int):
 @hookimpl
 def harness_methods():
     builds = (nmf_svm, nmf, svd, ntf_c, ntf_s)
-    return [Method(f"stock-{build.__name__.replace('_', '-')}", build) for build in builds]
+    return [Method(f"stock-{build.__name__.replace('_', '-')}", build, reusable=True) for build in builds]

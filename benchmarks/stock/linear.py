@@ -20,20 +20,18 @@ def logistic_regression(seed: int):
     return sklearn_model(estimator, Stacked(CodeMatrix("log"), Demographics()))
 
 
+def floor(name, make_features):
+    def build(seed: int):
+        return sklearn_model(LogisticRegression(C=100), make_features())
+
+    return Method(f"stock-{name}", build, reusable=True)
+
+
 @hookimpl
 def harness_methods():
-    floors = {
-        "age-sex": Demographics(),
-        "visit-count": Measures(log_visits),
-        "recency": Measures(log_days_since_last),
-    }
     return [
-        Method("stock-logistic-regression", logistic_regression),
-        *(
-            Method(
-                f"stock-{name}",
-                lambda seed, features=features: sklearn_model(LogisticRegression(C=100), features),
-            )
-            for name, features in floors.items()
-        ),
+        Method("stock-logistic-regression", logistic_regression, reusable=True),
+        floor("age-sex", Demographics),
+        floor("visit-count", lambda: Measures(log_visits)),
+        floor("recency", lambda: Measures(log_days_since_last)),
     ]

@@ -166,4 +166,4 @@ def bayesfm(seed: int):
 
 @hookimpl
 def harness_methods():
-    return [Method(f"stock-{build.__name__}", build) for build in (cmar, cbs, bayesfm)]
+    return [Method(f"stock-{build.__name__}", build, reusable=True) for build in (cmar, cbs, bayesfm)]
