@@ -1,14 +1,17 @@
 """A dataset from two pandas frames."""
 
+from typing import Annotated
+
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from harness import Cohort, Dataset, hookimpl
 
 CODES = ["icd10:I10", "icd10:E11.9", "icd10:J06.9", "icd10:M54.5", "icd10:K21.9", "icd10:R06.0"]
 
 
-def load(seed: int, patients: int = 600) -> Cohort:
+def load(seed: int, patients: Annotated[int, Field(ge=2, le=1_000_000)] = 600) -> Cohort:
     """Simulated: a clinic where breathlessness (R06.0) comes before the outcome."""
     random, cutoff = np.random.default_rng(seed), pd.Timestamp("2021-06-30")
     events = pd.DataFrame(

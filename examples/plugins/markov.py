@@ -1,7 +1,10 @@
 """A sequence model written directly on `Histories`."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy import sparse
 
 from harness import FitReport, Histories, Labelled, Method, State, Vocabulary, hookimpl
@@ -47,11 +50,15 @@ class Markov:
         return sparse.csr_array((np.ones(same_patient.sum()), cells), shape=(len(histories), codes**2))
 
 
-def build(seed: int, smoothing: float = 5.0, min_patients: int = 10) -> Markov:
+def build(
+    seed: int,
+    smoothing: Annotated[float, Field(gt=0, le=1000)] = 5.0,
+    min_patients: Annotated[int, Field(ge=1, le=1_000_000)] = 10,
+) -> Markov:
     """A first-order Markov chain of codes, for cases against controls."""
     return Markov(smoothing, min_patients)
 
 
 @hookimpl
 def harness_methods() -> list[Method]:
-    return [Method("markov", build, grid={"smoothing": [1.0, 5.0, 25.0]})]
+    return [Method("markov", build, grid={"smoothing": [1.0, 5.0, 25.0]}, reusable=True)]

@@ -10,7 +10,7 @@ from ..engine.parameters import Settings, checked, settings_by_name
 from ..engine.private import private_file
 from ..engine.registry import load_registry
 from ..simulator import Scenario, export
-from ..simulator.cohorts import check_settings
+from ..simulator.cohorts import checked_settings
 from ..simulator.records import draw_records, typical_events
 
 STUDY = "study.toml"
@@ -36,12 +36,13 @@ def synth(
     if format not in get_args(export.Format):
         raise BadInput(f'There is no format "{format}". {suggest(format, get_args(export.Format))}')
 
-    given = checked(dataset, load_registry().dataset(dataset).load, settings_by_name(set, [dataset])[dataset])
-    patients = given.pop("patients", patients)
+    given = settings_by_name(set, [dataset])[dataset]
+    patients = given.pop("patients", patients)  # records may be of more patients than a cohort
+    given = checked(dataset, load_registry().dataset(dataset).load, given)
     signal, controls = given.pop("signal", 1), given.pop("controls", CONTROLS)
     if given:
         raise BadInput(f"Only patients, signal and controls shape the records. Leave out {', '.join(given)}.")
-    check_settings(scenario, seed, patients, signal, controls)
+    patients, signal, controls = checked_settings(scenario, seed, patients, signal, controls)
     paths = {table: folder / f"{table}.{format}" for table in ("patients", *export.event_tables(scenario))}
     size = patients * typical_events(scenario) * BYTES_PER_EVENT[format]
     _check_free(folder, [folder / STUDY, *paths.values()], size)

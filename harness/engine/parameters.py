@@ -1,11 +1,12 @@
 """A plugin's parameters, read from the signature of its `build` or `load`, and `--set` checked against them."""
 
 import inspect
-import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from ..core.declarations import converted, has_limits, readings, shown, validated
 from ..core.errors import BadInput, suggest
 
 Settings = str | Iterable[str] | Mapping[str, Any] | None
@@ -16,22 +17,29 @@ REQUIRED = inspect.Parameter.empty
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """All but the first, which is the seed."""
-    signature = inspect.signature(function)
-    with suppress(NameError):  # an annotation imported only for type checkers
+    try:
         signature = inspect.signature(function, eval_str=True)
+    except NameError:  # an annotation imported only for type checkers, which must not hide the others' limits
+        signature = inspect.signature(function)
     named = list(signature.parameters.values())[1:]
-    return {one.name: one for one in named if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)}
+    return {
+        one.name: _evaluated(one, function)
+        for one in named
+        if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+    }
 
 
 def flat_settings(settings: Settings) -> dict[str, Any]:
     if isinstance(settings, Mapping):
-        return dict(settings)
-    flat = {}
-    for item in [settings] if isinstance(settings, str) else settings or ():
-        key, equals, value = item.rpartition("=") if item.startswith("=") else item.partition("=")
-        if not equals:
-            raise BadInput(f'--set "{item}" has no value. Write --set NAME.KEY=VALUE.')
-        flat[key.strip()] = value.strip()
+        pairs = list(settings.items())
+    else:
+        pairs = [_split(item) for item in ([settings] if isinstance(settings, str) else settings or ())]
+    flat: dict[str, Any] = {}
+    for key, value in pairs:
+        readings(f"--set {key}", value)  # here too, as a study file's settings never reach `checked`
+        if key in flat and flat[key] != value:
+            raise BadInput(f"--set {key} is given twice, as {shown(flat[key])} and {shown(value)}. Keep one.")
+        flat[key] = value
     return flat
 
 
@@ -52,7 +60,7 @@ def settings_by_name(settings: Settings, names: Iterable[str]) -> dict[str, dict
 
 
 def checked(name: str, function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The given values, each converted to its parameter's type."""
+    """The given values, each converted to its parameter's type and within its limits."""
     parameters = parameters_of(function)
     for key in given:
         if key not in parameters:
@@ -60,35 +68,58 @@ def checked(name: str, function: Callable[..., Any], given: Mapping[str, Any]) -
     for key, parameter in parameters.items():
         if parameter.default is REQUIRED and key not in given:
             raise BadInput(f"{name} needs a value for {key}. Add --set {name}.{key}=...")
-    return {key: _converted(f"{name}.{key}", parameters[key], given[key]) for key in sorted(given)}
+    return {
+        key: converted(f"--set {name}.{key}", _kind(parameters[key]), given[key]) for key in sorted(given)
+    }
+
+
+def check_grid(name: str, function: Callable[..., Any], grid: Mapping[str, Iterable[Any]]) -> None:
+    """Refuses a key that is no parameter, and a value outside its parameter's limits."""
+    parameters = parameters_of(function)
+    for key, values in grid.items():
+        if key not in parameters:
+            raise BadInput(f'The grid of {name} names "{key}", which its build function does not take.')
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise BadInput(f"The grid of {name} must give a list of values for {key}.")
+        for value in values:
+            _check_limits(f"The grid of {name}, at {key}", parameters[key], value)
 
 
 def restored(function: Callable[..., Any], saved: Mapping[str, Any]) -> dict[str, Any]:
-    """Values that went through JSON, which has no paths or tuples, as their parameters' types again."""
+    """A saved model's values, within their limits. JSON has no paths or tuples, so those are made again."""
     parameters, values = parameters_of(function), dict(saved)
-    for key, value in saved.items():
-        if key in parameters and isinstance(value, str | list):
-            with suppress(BadInput):  # a value from a grid need not have the type of the default
-                values[key] = _converted(key, parameters[key], value)
+    for key in sorted(saved.keys() & parameters.keys()):
+        label, parameter = f"The saved model's {key}", parameters[key]
+        _check_limits(label, parameter, saved[key])
+        if isinstance(saved[key], str | list):
+            with suppress(BadInput):
+                values[key] = validated(label, _kind(parameter), saved[key])
     return values
 
 
-def _converted(label: str, parameter: inspect.Parameter, value: Any) -> Any:
-    from pydantic import ConfigDict, TypeAdapter, ValidationError  # slow to import, and seldom needed
+def _split(item: str) -> tuple[str, str]:
+    key, equals, value = item.rpartition("=") if item.startswith("=") else item.partition("=")
+    if not equals:
+        raise BadInput(f"--set {shown(item)} has no value. Write --set NAME.KEY=VALUE.")
+    return key.strip(), value.strip()
 
-    kind = parameter.annotation
-    if kind is REQUIRED or isinstance(kind, str):
-        kind = Any if parameter.default in (REQUIRED, None) else type(parameter.default)
-    readings = [value]
-    if isinstance(value, str):
-        with suppress(ValueError):
-            reading = None if value.lower() == "none" else json.loads(value)
-            if kind is Any or not isinstance(reading, bool):  # pydantic would take True for the number 1
-                readings.insert(0, reading)
-    adapter = TypeAdapter(tuple[kind], config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))  # type: ignore[valid-type]
-    for reading in readings:
-        try:
-            return adapter.validate_python((reading,))[0]
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"]
-    raise BadInput(f'--set {label}: "{value}" will not do. {reason}.')
+
+def _evaluated(parameter: inspect.Parameter, function: Callable[..., Any]) -> inspect.Parameter:
+    if isinstance(parameter.annotation, str):
+        source = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        names = getattr(source.__init__ if isinstance(source, type) else source, "__globals__", {})  # type: ignore[misc]
+        with suppress(NameError):
+            return parameter.replace(annotation=eval(parameter.annotation, names))
+    return parameter
+
+
+def _kind(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is not REQUIRED and not isinstance(parameter.annotation, str):
+        return parameter.annotation
+    return Any if parameter.default is REQUIRED or parameter.default is None else type(parameter.default)
+
+
+def _check_limits(label: str, parameter: inspect.Parameter, value: Any) -> None:
+    """A bare type is not enforced, as a value from a grid need not have the type of the default."""
+    if has_limits(parameter.annotation) and value is not parameter.default:
+        validated(label, parameter.annotation, value)

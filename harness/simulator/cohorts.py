@@ -1,8 +1,12 @@
 """A simulated cohort, with each patient's true risk."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from ..core.cohort import Cohort, Sampling
+from ..core.declarations import converted, validated
 from ..core.errors import BadInput
 from ..core.histories import Labelled
 from .codebook import codebook
@@ -12,18 +16,15 @@ from .people import draw_people, expit, logit
 from .progression import draw_course
 from .scenario import Scenario
 
-MOST_PATIENTS = 500_000
-MOST_SIGNAL = 3
+Seed = Annotated[int, Field(ge=0)]
+Population = Annotated[int, Field(ge=2, le=10**10)]  # as records, which are written a batch at a time
 
 
 def simulate(scenario: Scenario, seed: int, patients: int, signal: float = 1, controls: float = 1) -> Cohort:
     """`signal` multiplies every log odds ratio; `controls` is per case, where there is one outcome."""
-    if patients > MOST_PATIENTS:
-        raise BadInput(
-            f"{scenario.name}.patients is {patients:,}; the most is {MOST_PATIENTS:,}. "
-            "For more, write records with harness synth."
-        )
-    check_settings(scenario, seed, patients, signal, controls)
+    patients, signal, controls = checked_settings(
+        scenario, seed, patients, signal, controls, Scenario.Patients
+    )
     rng, outcome, window = np.random.default_rng(seed), scenario.outcome, scenario.window
     if isinstance(outcome, Scenario.Onset):
         cases = max(round(patients / (1 + controls)), 1)
@@ -57,15 +58,21 @@ def simulate(scenario: Scenario, seed: int, patients: int, signal: float = 1, co
     )
 
 
-def check_settings(scenario: Scenario, seed: int, patients: int, signal: float, controls: float) -> None:
-    if seed < 0:
-        raise BadInput(f"The seed is {seed}. Give 0 or more.")
-    if patients < 2:
-        raise BadInput(f"{scenario.name}.patients is {patients}. Give 2 or more.")
-    if not 0 <= signal <= MOST_SIGNAL:
-        raise BadInput(f"{scenario.name}.signal is {signal}. Give a number from 0 to {MOST_SIGNAL}.")
-    if not 0 < controls < np.inf:
-        raise BadInput(f"{scenario.name}.controls is {controls}. Give the controls per case, above 0.")
+def checked_settings(
+    scenario: Scenario,
+    seed: int,
+    patients: object,
+    signal: object,
+    controls: object,
+    size: object = Population,
+) -> tuple[int, float, float]:
+    """The patients, signal and controls, each within its limits. `size` declares those of the patients."""
+    validated("seed", Seed, seed)
+    return (
+        converted(f"{scenario.name}.patients", size, patients),
+        converted(f"{scenario.name}.signal", Scenario.Signal, signal),
+        converted(f"{scenario.name}.controls", Scenario.Controls, controls),
+    )
 
 
 def period(scenario: Scenario) -> tuple[int, int]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from ..core.cohort import Window
 
@@ -13,6 +15,11 @@ class Scenario:
 
     Codes are written as a method sees them ("icd9:714.0"); several in one string are set apart by spaces.
     """
+
+    # What `simulate` takes, for a dataset's `load` to declare.
+    Patients = Annotated[int, Field(ge=2, le=500_000, description="harness synth writes larger populations.")]
+    Signal = Annotated[float, Field(ge=0, le=3)]
+    Controls = Annotated[float, Field(gt=0, le=1_000_000)]
 
     @dataclass(frozen=True)
     class Group:

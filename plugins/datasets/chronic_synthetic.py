@@ -74,7 +74,7 @@ SCENARIO = Scenario(
 )
 
 
-def load(seed: int, patients: int = 3000, signal: float = 1) -> Cohort:
+def load(seed: int, patients: Scenario.Patients = 3000, signal: Scenario.Signal = 1) -> Cohort:
     """Simulated: which of 39 chronic diseases is new at the next hospital stay (NTF)."""
     return simulate(SCENARIO, seed, patients, signal)
 

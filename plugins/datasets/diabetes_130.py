@@ -4,11 +4,11 @@ Clore, Cios, DeShazo and Strack; UCI Machine Learning Repository, data set 296. 
 higher `encounter_id` is taken to be a later stay. The history is the first stay, the outcome the second.
 """
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
+from pydantic import Field
 
 import harness
 from harness import Attrition, BadInput, Cohort, Dataset, Histories, Labelled
@@ -46,11 +46,17 @@ DRUGS = {
 AGES = {f"[{age}-{age + 10})": age + 5 for age in range(0, 100, 10)}
 NOTE = "The source has no dates: stays are ordered by encounter_id, and each history is a single day."
 
+Outcome = Annotated[
+    str,
+    Field(
+        pattern=r"^(next|\d{1,3}|[Vv]\d\d|[Ee]\d{3})$",
+        description='Give a three-digit ICD-9 code, or "next".',
+    ),
+]
 
-def load(seed: int, path: Path, outcome: str = "585") -> Cohort:
+
+def load(seed: int, path: Path, outcome: Outcome = "585") -> Cohort:
     """Real: a diagnosis at the second hospital stay of people with diabetes, from the first."""
-    if outcome != "next" and not re.fullmatch(r"\d{1,3}|V\d\d|E\d{3}", outcome, re.IGNORECASE):
-        raise BadInput(f'diabetes-130.outcome is "{outcome}". Give a three-digit ICD-9 code, or "next".')
     stays = _read_stays(path)
     number = stays.groupby("patient_nbr").cumcount()
     second = stays[number == 1].set_index("patient_nbr").sort_index()

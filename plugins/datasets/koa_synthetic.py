@@ -44,7 +44,12 @@ SCENARIO = Scenario(
 )
 
 
-def load(seed: int, patients: int = 1800, signal: float = 1, controls: float = 8) -> Cohort:
+def load(
+    seed: int,
+    patients: Scenario.Patients = 1800,
+    signal: Scenario.Signal = 1,
+    controls: Scenario.Controls = 8,
+) -> Cohort:
     """Simulated: knee osteoarthritis a year ahead, from ICD-9 diagnoses and ATC drugs (Deep-KOA)."""
     return simulate(SCENARIO, seed, patients, signal, controls)
 

@@ -45,7 +45,12 @@ SCENARIO = Scenario(
 )
 
 
-def load(seed: int, patients: int = 1500, signal: float = 1, controls: float = 4) -> Cohort:
+def load(
+    seed: int,
+    patients: Scenario.Patients = 1500,
+    signal: Scenario.Signal = 1,
+    controls: Scenario.Controls = 4,
+) -> Cohort:
     """Simulated: psoriatic arthritis six months ahead, among people with psoriasis (TPM-CNN)."""
     return simulate(SCENARIO, seed, patients, signal, controls)
 

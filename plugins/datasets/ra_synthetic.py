@@ -42,7 +42,12 @@ SCENARIO = Scenario(
 )
 
 
-def load(seed: int, patients: int = 1000, signal: float = 1, controls: float = 1) -> Cohort:
+def load(
+    seed: int,
+    patients: Scenario.Patients = 1000,
+    signal: Scenario.Signal = 1,
+    controls: Scenario.Controls = 1,
+) -> Cohort:
     """Simulated: rheumatoid arthritis from three years of ICD-9 diagnoses (eDRAM)."""
     return simulate(SCENARIO, seed, patients, signal, controls)
 

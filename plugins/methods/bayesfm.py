@@ -7,14 +7,16 @@ and apply subsumption in full, so that the features do not depend on the order o
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from harness import BadInput, FitReport, Method, Model, Sequences, State, VisitSequences, per_target
+from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
 
 from . import kernels
+from .limits import ChiSquare, Items, PositiveShare
 
 if TYPE_CHECKING:
     from .kernels.patterns import Patterns, Support
@@ -24,20 +26,15 @@ MAX_BITS = 2**34  # patterns x patients: subsumption holds who has each pattern,
 
 def build(
     seed: int,
-    min_support: float | None = None,
-    min_chi_square: float = 3.841459,
-    max_items: int = 3,
-    max_length: int = 3,
-    max_width: int = 2,
+    min_support: PositiveShare | None = None,
+    min_chi_square: ChiSquare = 3.841459,
+    max_items: Items = 3,
+    max_length: Annotated[int, Field(ge=1, le=1000)] = 3,
+    max_width: Annotated[int, Field(ge=1, le=1000)] = 2,
     drop_subsumed: bool = True,
 ) -> Model:
     """Naive Bayes on distinctive sequential patterns (FeatureMine, reconstructed; support 0.006)."""
     support = kernels.patterns.Support("bayesfm", min_support, 0.006, max_items)
-    if not 0 <= min_chi_square < np.inf:
-        raise BadInput(f"bayesfm.min_chi_square must be 0 or more, not {min_chi_square}.")
-    for name, limit in {"max_length": max_length, "max_width": max_width}.items():
-        if limit < 1:
-            raise BadInput(f"bayesfm.{name} must be 1 or more, not {limit}.")
     classifier = partial(BayesFm, support, min_chi_square, max_length, max_width, drop_subsumed)
     # Its features overlap, so its log-odds are on a scale of their own for each target.
     return per_target(VisitSequences(), classifier, balanced=True)
@@ -101,4 +98,6 @@ class BayesFm:
         return patterns, notes
 
 
-METHOD = Method("bayesfm", build, grid={"max_items": [1, 2, 3], "min_chi_square": [3.841459, 10.827566]})
+METHOD = Method(
+    "bayesfm", build, grid={"max_items": [1, 2, 3], "min_chi_square": [3.841459, 10.827566]}, reusable=True
+)

@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
 
 from . import kernels
+from .limits import Items, PositiveShare
 
 if TYPE_CHECKING:
     from .kernels.patterns import Patterns, Support
 
 
-def build(seed: int, min_support: float | None = None, max_items: int = 3, drop_shared: bool = True) -> Model:
+def build(
+    seed: int, min_support: PositiveShare | None = None, max_items: Items = 3, drop_shared: bool = True
+) -> Model:
     """Sequential patterns mined in each class (CBS_CLASS, reconstructed; support 0.063)."""
     support = kernels.patterns.Support("cbs", min_support, 0.063, max_items)
     return per_target(VisitSequences(), partial(Cbs, support, drop_shared), balanced=True)
@@ -65,4 +68,4 @@ class Cbs:
         self.patterns, self.weights = kernels.patterns.Patterns(**state["patterns"]), state["weights"]
 
 
-METHOD = Method("cbs", build, grid={"max_items": [1, 2, 3], "drop_shared": [True, False]})
+METHOD = Method("cbs", build, grid={"max_items": [1, 2, 3], "drop_shared": [True, False]}, reusable=True)

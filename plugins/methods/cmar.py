@@ -6,14 +6,16 @@ rules; rules have at most `max_items` codes; and training is undersampled to 1:1
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from harness import BadInput, FitReport, Method, Model, Sequences, State, VisitSequences, per_target
+from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
 
 from . import kernels
+from .limits import ChiSquare, Items, PositiveShare, Share
 
 if TYPE_CHECKING:
     from .kernels.patterns import Support
@@ -22,23 +24,16 @@ if TYPE_CHECKING:
 
 def build(
     seed: int,
-    min_support: float | None = None,
-    min_confidence: float = 0.5,
-    min_chi_square: float = 3.841459,
-    coverage: int = 4,
-    confidence_gap: float | None = 0.2,
-    max_items: int = 3,
+    min_support: PositiveShare | None = None,
+    min_confidence: Share = 0.5,
+    min_chi_square: ChiSquare = 3.841459,
+    coverage: Annotated[int, Field(ge=1, le=1_000_000)] = 4,
+    confidence_gap: Share | None = 0.2,
+    max_items: Items = 3,
     undersample: bool = True,
 ) -> Model:
     """Association rules on sets of codes, voting by weighted chi-square (CMAR; support 0.005)."""
     support = kernels.patterns.Support("cmar", min_support, 0.005, max_items)
-    for name, share in {"min_confidence": min_confidence, "confidence_gap": confidence_gap or 0}.items():
-        if not 0 <= share <= 1:
-            raise BadInput(f"cmar.{name} must be from 0 to 1, not {share}.")
-    if not 0 <= min_chi_square < np.inf:
-        raise BadInput(f"cmar.min_chi_square must be 0 or more, not {min_chi_square}.")
-    if coverage < 1:
-        raise BadInput(f"cmar.coverage must be 1 or more, not {coverage}.")
     classifier = partial(
         Cmar, support, min_confidence, min_chi_square, coverage, confidence_gap, undersample, seed
     )
@@ -125,4 +120,9 @@ def _balanced_rows(y: NDArray[np.integer], seed: int) -> NDArray[np.intp]:
     return np.concatenate([rows[: min(map(len, classes))] for rows in classes])
 
 
-METHOD = Method("cmar", build, grid={"max_items": [2, 3], "coverage": [4, 16], "confidence_gap": [0.2, None]})
+METHOD = Method(
+    "cmar",
+    build,
+    grid={"max_items": [2, 3], "coverage": [4, 16], "confidence_gap": [0.2, None]},
+    reusable=True,
+)

@@ -6,16 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import BadInput
-
 TABLE_ROWS = 600
 MOST_A_FACTOR = 10
-
-
-def require_positive(method: str, **parameters: float) -> None:
-    for name, value in parameters.items():
-        if not 0 < value < np.inf:
-            raise BadInput(f"{method}.{name} is {value}, but must be a finite number above 0.")
 
 
 def fitting_rank(rank: int, patients: int, codes: int) -> tuple[int, list[str]]:

@@ -7,14 +7,14 @@ Its columns are the counts of each code, category and chapter; each category's c
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy import sparse
 
 from harness import (
-    BadInput,
     CodeMatrix,
     Demographics,
     Histories,
@@ -28,6 +28,7 @@ from harness import (
 )
 
 from .care import log_days_since_last, log_events, log_visits
+from .limits import PositiveShare
 
 WINDOWS = (30, 180, 365)
 MIN_PATIENTS = 10  # a rarer column could not fill a leaf
@@ -36,13 +37,12 @@ MOST_TREES, PATIENCE = 2000, 30
 
 
 def build(
-    seed: int, leaves: int | None = None, learning_rate: float = 0.1, column_share: float = 0.3
+    seed: int,
+    leaves: Annotated[int, Field(ge=2, le=131_072)] | None = None,
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = 0.1,
+    column_share: PositiveShare = 0.3,
 ) -> Model:
     """Gradient-boosted trees on counts in several look-back windows; stops early."""
-    if (leaves is not None and leaves < 2) or learning_rate <= 0 or not 0 < column_share <= 1:
-        raise BadInput(
-            "leaves must be 2 or more, learning_rate above 0, and column_share above 0 and at most 1."
-        )
     settings = {
         "objective": "binary",
         "num_leaves": leaves,
@@ -127,4 +127,6 @@ class Booster:
         self.trees = lightgbm.Booster(model_str=state["trees"])
 
 
-METHOD = Method("lightgbm", build, grid={"leaves": [None, 2, 8, 31], "column_share": [0.1, 0.3]})
+METHOD = Method(
+    "lightgbm", build, grid={"leaves": [None, 2, 8, 31], "column_share": [0.1, 0.3]}, reusable=True
+)

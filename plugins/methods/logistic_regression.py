@@ -5,17 +5,16 @@ The penalty is chosen by three-fold cross-validation within the training part. A
 
 from typing import Literal
 
-from harness import BadInput, CodeMatrix, Demographics, Method, Model, Stacked, per_target
+from harness import CodeMatrix, Demographics, Method, Model, Stacked, per_target
 
+from .limits import Positive
 from .linear import RidgeLogistic
 
 PENALTIES = [10 ** (power / 2) for power in range(-2, 8)]  # 0.1 to 3,162
 
 
-def build(seed: int, values: Literal["log", "binary"] = "log", penalty: float | None = None) -> Model:
+def build(seed: int, values: Literal["log", "binary"] = "log", penalty: Positive | None = None) -> Model:
     """Ridge logistic regression on codes, age and sex; it chooses its own penalty."""
-    if penalty is not None and penalty <= 0:
-        raise BadInput("penalty must be above 0, or none to choose it by cross-validation.")
     codes = CodeMatrix(values)
 
     def classifier() -> RidgeLogistic:
@@ -25,4 +24,4 @@ def build(seed: int, values: Literal["log", "binary"] = "log", penalty: float | 
     return per_target(Stacked(codes, Demographics()), classifier)
 
 
-METHOD = Method("logistic-regression", build, grid={"values": ["log", "binary"]})
+METHOD = Method("logistic-regression", build, grid={"values": ["log", "binary"]}, reusable=True)

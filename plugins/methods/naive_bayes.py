@@ -1,15 +1,15 @@
 """Multinomial naive Bayes on the counts of codes: a baseline of the tensor factorisation paper."""
 
-from harness import BadInput, CodeMatrix, Method, Model, sklearn_model
+from harness import CodeMatrix, Method, Model, sklearn_model
+
+from .limits import Positive
 
 
-def build(seed: int, alpha: float = 1.0) -> Model:
+def build(seed: int, alpha: Positive = 1.0) -> Model:
     """Multinomial naive Bayes on the counts of codes."""
     from sklearn.naive_bayes import MultinomialNB
 
-    if alpha <= 0:
-        raise BadInput("alpha must be above 0.")
     return sklearn_model(MultinomialNB(alpha=alpha), CodeMatrix("count"))
 
 
-METHOD = Method("naive-bayes", build, grid={"alpha": [0.1, 0.3, 1.0, 3.0, 10.0, 30.0]})
+METHOD = Method("naive-bayes", build, grid={"alpha": [0.1, 0.3, 1.0, 3.0, 10.0, 30.0]}, reusable=True)

@@ -5,13 +5,12 @@ from scipy import sparse
 from harness import Method
 
 from . import kernels
-from .factors import require_positive
+from .limits import Rank
 from .reconstruction import Matrix, Reconstruction
 
 
-def build(seed: int, rank: int = 2) -> Reconstruction:
+def build(seed: int, rank: Rank = 2) -> Reconstruction:
     """Outcomes reconstructed by a non-negative factorisation of codes and outcomes."""
-    require_positive("nmf", rank=rank)
 
     def factorise(v: sparse.csr_array, rank: int) -> Matrix:
         return kernels.nmf.factorise(v, *kernels.nmf.commonest_start(v, rank), tolerance=1e-6)[1]
@@ -19,4 +18,4 @@ def build(seed: int, rank: int = 2) -> Reconstruction:
     return Reconstruction(rank, factorise, kernels.nmf.project)
 
 
-METHOD = Method("nmf", build, grid={"rank": [2, 5, 10, 20]})
+METHOD = Method("nmf", build, grid={"rank": [2, 5, 10, 20]}, reusable=True)

@@ -6,15 +6,17 @@ patients alone, and every patient is projected onto them in the same way.
 """
 
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from harness import CodeMatrix, FitReport, Histories, Labelled, Method, State, log_odds
 
 from . import kernels
-from .factors import fitting_rank, require_positive, top_loadings
+from .factors import fitting_rank, top_loadings
+from .limits import Positive, Rank
 
 LEAST_RANGE = 1e-3  # a factor that varies less is constant but for rounding
 
@@ -76,15 +78,16 @@ class NmfSvm:
 
 def build(
     seed: int,
-    rank: int = 200,
+    rank: Rank = 200,
     solver: Literal["hals", "mu"] = "hals",
-    C: float = 2.0,
-    gamma: float = 0.03125,
-    exact_up_to: int = 15_000,
+    C: Positive = 2.0,
+    gamma: Positive = 0.03125,
+    exact_up_to: Annotated[int, Field(ge=1, le=200_000)] = 15_000,
 ) -> NmfSvm:
     """eDRAM: non-negative matrix factorisation, then an RBF support vector machine."""
-    require_positive("nmf-svm", rank=rank, C=C, gamma=gamma, exact_up_to=exact_up_to)
     return NmfSvm(seed, rank, solver, C, gamma, exact_up_to)
 
 
-METHOD = Method("nmf-svm", build, grid={"rank": [200, 50], "C": [2.0, 0.5], "gamma": [0.03125, 0.125]})
+METHOD = Method(
+    "nmf-svm", build, grid={"rank": [200, 50], "C": [2.0, 0.5], "gamma": [0.03125, 0.125]}, reusable=True
+)

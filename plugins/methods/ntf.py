@@ -15,7 +15,7 @@ from scipy import sparse
 from harness import AttributeTensor, BadInput, FitReport, Histories, Labelled, ProgressionTensor, State
 
 from . import kernels
-from .factors import fitting_rank, require_positive, top_loadings
+from .factors import fitting_rank, top_loadings
 
 Matrix = NDArray[np.float64]
 Loss = Literal["kl", "least-squares"]
@@ -42,11 +42,6 @@ class Ntf:
     slices: Matrix = field(init=False)  # C
     mean_patient: Matrix = field(init=False)  # the mean row of A
     prevalence: Matrix = field(init=False)
-
-    def __post_init__(self) -> None:
-        require_positive(self.name, rank=self.rank, starts=self.starts)
-        if self.outcome_weight is not None:
-            require_positive(self.name, outcome_weight=self.outcome_weight)
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.tensor.fit(train)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from harness import Method
 
-from .factors import require_positive
+from .limits import Rank
 from .reconstruction import Matrix, Reconstruction
 
 
@@ -29,10 +29,9 @@ def least_squares(v: sparse.csr_array, basis: Matrix) -> Matrix:
     return v @ np.linalg.pinv(basis, rtol=1e-6).T
 
 
-def build(seed: int, rank: int = 2) -> Reconstruction:
+def build(seed: int, rank: Rank = 2) -> Reconstruction:
     """Outcomes reconstructed by a truncated SVD of codes and outcomes."""
-    require_positive("svd", rank=rank)
     return Reconstruction(rank, partial(right_vectors, seed=seed), least_squares)
 
 
-METHOD = Method("svd", build, grid={"rank": [2, 5, 10, 20]})
+METHOD = Method("svd", build, grid={"rank": [2, 5, 10, 20]}, reusable=True)

@@ -7,20 +7,21 @@ trains for 20 epochs; this stops early and keeps the best. docs/methods/cnn.md l
 from harness import Method, Model, WeeklyGrid
 
 from . import kernels
+from .limits import BatchSize, Codes, Epochs, Filters, PositiveShare, ShareBelowOne, Units, Weeks
 
 
 def build(
     seed: int,
-    weeks: int = 131,
-    filters: int = 32,
-    second_filters: int = 2,
-    units: int = 128,
-    dropout: float = 0.3,
-    learning_rate: float = 0.001,
-    batch_size: int = 64,
-    epochs: int = 20,
-    patience: int = 3,
-    max_codes: int = 4000,
+    weeks: Weeks = 131,
+    filters: Filters = 32,
+    second_filters: Filters = 2,
+    units: Units = 128,
+    dropout: ShareBelowOne = 0.3,
+    learning_rate: PositiveShare = 0.001,
+    batch_size: BatchSize = 64,
+    epochs: Epochs = 20,
+    patience: Epochs = 3,
+    max_codes: Codes = 4000,
 ) -> Model:
     """Convolutional network on a grid of codes by weeks (TPM-CNN)."""
     return kernels.cnn.GridModel(
@@ -31,4 +32,6 @@ def build(
     )
 
 
-METHOD = Method("tpm-cnn", build, grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]})
+METHOD = Method(
+    "tpm-cnn", build, grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]}, reusable=True, gpu=True
+)

@@ -1,5 +1,6 @@
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,13 @@ def test_no_existing_file_is_replaced(cli, name):
     assert [path.read_text() for path in Path().glob("*.*")] == ["mine"]
 
 
+@pytest.mark.parametrize("size", [{"patients": 10**6}, {"set": "ra-synthetic.patients=1e6"}])
+def test_records_may_outnumber_a_cohort_but_must_fit_the_disk(monkeypatch, size):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=10**8))
+    with pytest.raises(harness.BadInput, match="100 MB free"):
+        harness.synth("ra-synthetic", "out", **size)
+
+
 def test_an_interrupted_run_leaves_no_file(monkeypatch):
     def interrupted(*_, **__):
         raise KeyboardInterrupt
@@ -90,8 +98,8 @@ def test_an_interrupted_run_leaves_no_file(monkeypatch):
     [
         (["ra-syntetic"], 'Did you mean "ra-synthetic"'),
         (["diabetes-130"], "no simulated dataset"),
-        (["ra-synthetic", "--patients", 10**15], "MB free"),
-        (["ra-synthetic", "--patients", -1], "2 or more"),
+        (["ra-synthetic", "--patients", 10**15], "from 2 to 10,000,000,000"),
+        (["ra-synthetic", "--patients", -1], "from 2 to"),
         (["ra-synthetic", "--seed", -1], "seed"),
         (["ra-synthetic", "--set", "ra-synthetic.signl=0"], 'Did you mean "signal"'),
         (["chronic-synthetic", "--set", "chronic-synthetic.controls=2"], 'no parameter "controls"'),

@@ -25,7 +25,7 @@ TOY = ["--methods", "means", "--dataset", "toy", "--plugin", TOYS]
         (["--set", "sign=1"], "NAME.sign=VALUE"),
         (["--set", "means.sign"], "has no value"),
         (["--set", "toy.cases=0.01"], "fewer cases"),
-        (["--methods", "decision-tree", "--set", "decision-tree.depth=0"], "decision-tree: depth"),
+        (["--methods", "decision-tree", "--set", "decision-tree.depth=0"], "decision-tree.depth"),
         (["--reference", "cmar"], "not among --methods"),
         (["--folds", "1"], "2 or more"),
         (["--folds", "many"], "--folds"),

@@ -51,8 +51,10 @@ def test_the_true_risk_of_one_episode_is_bayes_rule_worked_by_hand():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"patients": 10**12}, "the most is 500,000"),
-        ({"patients": 0}, "2 or more"),
+        ({"patients": 10**12}, "from 2 to 500,000. harness synth"),
+        ({"patients": 0}, "from 2 to 500,000"),
+        ({"patients": 10.5}, "valid integer"),
+        ({"patients": 10**5000}, "hundreds of digits"),
         ({"patients": 10, "signal": -1}, "from 0 to 3"),
         ({"patients": 10, "signal": float("nan")}, "from 0 to 3"),
         ({"patients": 10, "controls": 0}, "above 0"),

@@ -14,6 +14,7 @@ from builders import ROOT, histories, labelled
 from harness import BadInput
 from harness_plugins.methods import deep_koa, tpm_cnn
 from harness_plugins.methods.kernels.cnn.layers import initial_weights
+from harness_plugins.methods.kernels.cnn.memory import MOST_BYTES, training_bytes
 
 both = pytest.mark.parametrize("method", [tpm_cnn, deep_koa], ids=["tpm-cnn", "deep-koa"])
 
@@ -136,8 +137,27 @@ def test_pruning_zeroes_the_smallest_weights_so_they_compress():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("weeks", 5), ("units", 0), ("dropout", 1), ("prune", -0.1), ("learning_rate", 0)]
+    "sizes",
+    [
+        {"weeks": 2600, "filters": 1024},
+        {"second_filters": 1024, "units": 16_384},
+        {"units": 16_384, "batch_size": 65_536},
+    ],
 )
-def test_a_value_out_of_range_is_refused_by_name(name, value):
-    with pytest.raises(BadInput, match=f"^{name} must be"):
-        deep_koa.build(0, **{name: value})
+def test_sizes_that_multiply_to_too_much_memory_are_refused_at_once(sizes):
+    with pytest.raises(BadInput, match=r"about [\d,]+ GB to train, and the most is 16 GB"):
+        tpm_cnn.build(0, **sizes)
+
+
+def test_a_network_that_is_too_large_only_with_these_codes_is_refused_before_it_is_made():
+    data = labelled([[f"atc:{letter}{number:04}" for letter in "AB" for number in range(2000)], []], [1, 0])
+    model = tpm_cnn.build(
+        0, second_filters=32, units=1024
+    )  # 2,000 x 21 x 32 x 1,024 weights: 5.5 GB each copy
+    with pytest.raises(BadInput, match="GB to train"):
+        model.fit(data, data)
+
+
+def test_a_network_of_the_deep_koa_papers_size_is_allowed():
+    model = deep_koa.build(0, second_filters=12)
+    assert training_bytes(model.layers, batch_size=64, rows=4000, batch_rows=64 * 200) < MOST_BYTES / 2

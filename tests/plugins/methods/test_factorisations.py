@@ -100,16 +100,6 @@ def test_the_table_of_factors_puts_codes_that_occur_together_first(module):
     assert sorted(tops) == [["x:a", "x:b"], ["x:c", "x:d"]]
 
 
-@pytest.mark.parametrize(
-    ("module", "name"),
-    [(nmf_svm, "rank"), (nmf_svm, "C"), (nmf_svm, "gamma"), (nmf, "rank"), (svd, "rank"), (ntf_c, "starts")],
-)
-@pytest.mark.parametrize("value", [0, -1, np.nan])
-def test_a_value_out_of_range_is_refused_by_name(module, name, value):
-    with pytest.raises(BadInput, match=rf"{module.METHOD.name}\.{name} is"):
-        module.build(0, **{name: value})
-
-
 def binary(model, data):
     return model.matrix.transform(data.histories).toarray().astype(float)
 

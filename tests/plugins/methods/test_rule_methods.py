@@ -49,11 +49,3 @@ def test_at_the_cap_the_default_support_gives_way_and_a_chosen_one_is_refused(me
     assert model.predict(data.histories)[:, 0].std() > 0
     with pytest.raises(BadInput, match=rf"cap of 100 patterns.*{method.name}\.min_support"):
         method.build(0, min_support=0.01).fit(data, data)
-
-
-@pytest.mark.parametrize(
-    ("name", "value"), [("min_support", 0), ("min_support", float("nan")), ("max_items", 0)]
-)
-def test_a_value_out_of_range_is_refused_by_name(method, name, value):
-    with pytest.raises(BadInput, match=rf"{method.name}\.{name}"):
-        method.build(0, **{name: value})

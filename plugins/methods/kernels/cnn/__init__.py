@@ -1,7 +1,8 @@
 """The convolutional network behind `tpm-cnn` and `deep-koa`, computed from the grid's non-empty rows.
 
 `layers` says what the network is, `batches` finds the work that patients share, `passes` is the arithmetic,
-`network` runs it a batch at a time, and `model` is the method. Only fitting and scoring load Keras.
+`network` runs it a batch at a time, `memory` says what that takes, and `model` is the method.
+Only fitting and scoring load Keras.
 """
 
 from .layers import LEAK as LEAK

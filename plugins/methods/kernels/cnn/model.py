@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import (
-    BadInput,
     Demographics,
     FitReport,
     Histories,
@@ -20,6 +19,7 @@ from harness import (
 
 from .batches import Inputs
 from .layers import Layers, Weights, initial_weights
+from .memory import refuse_too_large
 
 if TYPE_CHECKING:
     from .network import Network
@@ -45,16 +45,7 @@ class GridModel:
     weights: Weights = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        given = vars(self.grid) | vars(self.layers) | vars(self.training)
-        counts = ("filters", "second_filters", "units", "max_codes", "epochs", "patience", "batch_size")
-        for name, least in {"weeks": 6, "branch_units": 0, **dict.fromkeys(counts, 1)}.items():
-            if given[name] < least:
-                raise BadInput(f"{name} must be at least {least}, not {given[name]}")
-        for name in ("dropout", "prune"):
-            if not 0 <= given[name] < 1:
-                raise BadInput(f"{name} must be at least 0 and below 1, not {given[name]}")
-        if not 0 < self.training.learning_rate <= 1:
-            raise BadInput(f"learning_rate must be above 0 and at most 1, not {self.training.learning_rate}")
+        refuse_too_large(self.layers, self.training.batch_size)
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.grid.fit(categories(train.histories))
@@ -96,6 +87,9 @@ class GridModel:
         """Leaves the best epoch's weights. Returns each epoch's two losses, and whether it started again."""
         rng = np.random.default_rng(self.seed)
         inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
+        size = self.training.batch_size
+        batch_rows = inputs.held.nnz * size // max(len(train), size)
+        refuse_too_large(self.layers, size, len(self.grid.vocabulary), batch_rows)
         network, restarted = self._start(train, rng), False
         losses: list[tuple[float, float]] = []
         lowest, waited = np.inf, 0

@@ -12,7 +12,6 @@ from harness import BadInput
 Found = TypeVar("Found")
 
 MAX_PATTERNS = 1_000_000
-MAX_ITEMS = 16
 
 
 def min_count(support: float, patients: ArrayLike) -> NDArray[np.int64]:
@@ -28,12 +27,6 @@ class Support:
     chosen: float | None
     default: float
     max_items: int
-
-    def __post_init__(self) -> None:
-        if self.chosen is not None and not 0 < self.chosen <= 1:
-            raise BadInput(f"{self.method}.min_support must be above 0 and at most 1, not {self.chosen}.")
-        if not 1 <= self.max_items <= MAX_ITEMS:
-            raise BadInput(f"{self.method}.max_items must be from 1 to {MAX_ITEMS}, not {self.max_items}.")
 
     def search(
         self, mine: Callable[[NDArray[np.int64], int], Found | None], patients: NDArray[np.integer], cap: int
