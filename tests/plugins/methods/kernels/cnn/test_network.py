@@ -31,6 +31,13 @@ def problem(layers, rows, patients, targets, biases):
     return grids, static, weights, labels, at_risk
 
 
+def oracle(layers, rows, targets, weights, dropout):
+    dense = dense_network(layers, rows, targets, dropout)
+    dense.set_weights(in_keras_order(weights))
+    dense.run_eagerly = True  # tracing a graph takes longer than these few steps
+    return dense
+
+
 def assert_close(ours, theirs, tolerance=2e-5):
     assert np.abs(theirs).max() > 0
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max())
@@ -44,8 +51,7 @@ def assert_close(ours, theirs, tolerance=2e-5):
 )
 def test_outputs_and_gradients_equal_those_of_dense_keras_layers(layers, rows, patients, targets, biases):
     grids, static, weights, labels, at_risk = problem(layers, rows, patients, targets, biases)
-    dense = dense_network(layers, rows, targets, dropout=0)
-    dense.set_weights(in_keras_order(weights))
+    dense = oracle(layers, rows, targets, weights, dropout=0)
     x = [images(grids, layers.weeks), static]
     network, inputs = Network(layers, weights), Inputs.of(grids, layers.weeks, static)
     assert_close(network.logits(inputs), np.asarray(dense(x)))
@@ -63,8 +69,7 @@ def test_outputs_and_gradients_equal_those_of_dense_keras_layers(layers, rows, p
 def test_steps_with_dropout_follow_keras_and_its_adam():
     grids, static, weights, labels, at_risk = problem(EVEN, 131, 40, 3, 0.01)
     keep = np.float32(2) * (np.random.default_rng(0).random((64, EVEN.units)) < 0.5)
-    dense = dense_network(EVEN, 131, 3)
-    dense.set_weights(in_keras_order(weights))
+    dense = oracle(EVEN, 131, 3, weights, dropout=0.5)
     dropout = next(layer for layer in dense.layers if isinstance(layer, keras.layers.Dropout))
     dropout.call = lambda inputs, training: inputs * keep[:20]
     network, inputs = Network(EVEN, weights), Inputs.of(grids, EVEN.weeks, static)
