@@ -9,10 +9,11 @@ import pytest
 from scipy.stats import norm
 
 from harness import Cohort, Histories, Labelled, Predictions
-from harness.analysis.evaluation import Entrant, Evaluation, Fold
+from harness.analysis.evaluation import Evaluation, Fold, MethodPredictions
 from harness.analysis.leaderboard import leaderboard
 from harness.engine.registry import load_registry
 from harness.engine.splits import make_splits
+from harness.results.summary import MethodResult
 
 RUNS, PATIENTS, FEATURES = 400, 1000, 20
 AUROC, GAIN = 0.75, 0.05  # with unlimited training data
@@ -29,7 +30,7 @@ def verdicts(seed, aurocs, metric, **protocol):
     )
     splits = make_splits("simulated", cohort, seed=seed, **protocol)
     common = random.normal(size=(PATIENTS, FEATURES))
-    entrants = []
+    methods = []
     for number, auroc in enumerate(aurocs):
         noise = np.sqrt(SHARED) * common + np.sqrt(1 - SHARED) * random.normal(size=common.shape)
         x = noise + (labels - 0.5) * norm.ppf(auroc) * np.sqrt(2 / FEATURES)
@@ -38,10 +39,12 @@ def verdicts(seed, aurocs, metric, **protocol):
             Predictions.of_scores(labels[split.test], everybody[split.test], score)
             for split, score in zip(splits, scores, strict=True)
         ]
-        entrants.append(Entrant(str(number), folds, {"status": "ok"}))
+        methods.append(MethodPredictions(MethodResult(name=str(number), status="ok"), folds))
     folds = [Fold(split.repeat, split.fold, split.test) for split in splits]
-    board = leaderboard(Evaluation("simulated", "", cohort, cohort, folds, entrants, [metric], "0"), seed)
-    return {row["name"]: row["versus_reference"]["verdict"] for row in board["methods"] if row["name"] != "0"}
+    board = leaderboard(
+        Evaluation("simulated", "", cohort, cohort, folds, methods, [metric], metric, "0"), seed
+    )
+    return {row.name: row.versus_reference.verdict for row in board.methods if row.name != "0"}
 
 
 @pytest.mark.parametrize("methods", [2, 18])

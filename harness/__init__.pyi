@@ -1,14 +1,15 @@
+from .analysis.top_k import chance_in_top as chance_in_top
 from .api.checking import check as check
 from .api.cohorts import cohort as cohort
+from .api.cohorts import load_dataset as load_dataset
 from .api.comparison import Comparison as Comparison
 from .api.comparison import run as run
-from .api.datasets import load_dataset as load_dataset
+from .api.comparison import write_report as write_report
 from .api.explaining import explain as explain
 from .api.gating import gate as gate
 from .api.models import fit as fit
 from .api.models import load_model as load_model
 from .api.models import predict as predict
-from .api.reporting import write_report as write_report
 from .api.synthesis import synth as synth
 from .codes.names import code_name as code_name
 from .codes.roll_ups import roll_up as roll_up
@@ -42,7 +43,7 @@ from .features.sequences import VisitSequences as VisitSequences
 from .features.tensor import AttributeTensor as AttributeTensor
 from .features.tensor import ProgressionTensor as ProgressionTensor
 from .features.vocabulary import Vocabulary as Vocabulary
-from .papers import reproduce as reproduce
+from .papers.reproducing import reproduce as reproduce
 from .simulator import Scenario as Scenario
 from .simulator import simulate as simulate
 from .sources.parsing.tables import read_table as read_table

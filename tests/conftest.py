@@ -25,6 +25,15 @@ def scratch_folders(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def in_this_process(monkeypatch):
+    """For tests of what a network computes: a fresh worker would load TensorFlow and compile again."""
+    from harness.engine.executors import hosted, slots, workers
+
+    for module in (hosted, slots):
+        monkeypatch.setattr(module, "ProcessWorker", lambda host, *_, **__: workers.InProcessWorker(host))
+
+
+@pytest.fixture
 def cli(capfd):
     """Runs the command line in this process, and returns (exit code, standard output, standard error)."""
     from harness.cli import main

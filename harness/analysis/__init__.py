@@ -1,1 +1,1 @@
-"""From predictions to figures: calibration, statistics, leaderboards and verdicts."""
+"""From scores to figures: calibration, uncertainty, the leaderboard, occlusion, the gate's verdict, disclosure."""

@@ -22,10 +22,13 @@ class Calibration:
     prevalence: Floats  # in training
 
     @classmethod
-    def fit(cls, scores: Floats, tuning: Labelled, prevalence: Floats) -> Self:
+    def fit(cls, scores: Floats, data: Labelled, train: NDArray[np.int64], tuning: NDArray[np.int64]) -> Self:
+        """From the scores of the `tuning` rows."""
+        labels, known = data.labels[tuning], data.at_risk[tuning]
+        prevalence = data.prevalence_among(train)
         lines = [
-            platt(scores[at_risk, target], tuning.labels[at_risk, target], prevalence[target])
-            for target, at_risk in enumerate(tuning.at_risk.T)
+            platt(scores[at_risk, target], labels[at_risk, target], prevalence[target])
+            for target, at_risk in enumerate(known.T)
         ]
         slope, intercept = np.array(lines).T
         return cls(slope, intercept, prevalence)
@@ -41,10 +44,12 @@ class Calibration:
 
 
 def platt(scores: Floats, labels: NDArray[np.bool_], prevalence: float) -> tuple[float, float]:
-    """Slope and intercept of the log-odds, by Newton's method on Platt's smoothed labels.
+    """Slope and intercept of the log-odds, by maximum likelihood on Platt's smoothed labels.
 
     Where the tuning part shows no rise in risk with the score, everybody gets the training prevalence.
     """
+    from scipy.optimize import minimize  # slow to import, and a saved model does not need it
+
     flat = 0.0, float(_logit(prevalence))
     cases, controls = int(labels.sum()), int((~labels).sum())
     if not cases or not controls or scores[labels].mean() <= scores[~labels].mean() or not np.ptp(scores):
@@ -53,20 +58,11 @@ def platt(scores: Floats, labels: NDArray[np.bool_], prevalence: float) -> tuple
     x = np.stack([(scores - centre) / spread, np.ones(len(scores))])
     y = np.where(labels, (cases + 1) / (cases + 2), 1 / (controls + 2))
 
-    def loss(line: Floats) -> float:
+    def loss_and_gradient(line: Floats) -> tuple[float, Floats]:
         z = line @ x
-        return np.logaddexp(0, z).sum() - y @ z
+        return np.logaddexp(0, z).sum() - y @ z, x @ (expit(z) - y)
 
-    line = np.array([0, logit(y.mean())])
-    for _ in range(100):
-        p = expit(line @ x)
-        step = np.linalg.solve((x * (p * (1 - p))) @ x.T + 1e-12 * np.eye(2), x @ (p - y))
-        before = loss(line)
-        while loss(line - step) > before and np.abs(step).max() > 1e-8:
-            step /= 2
-        line -= step
-        if np.abs(step).max() <= 1e-8:
-            break
+    line = minimize(loss_and_gradient, [0, logit(y.mean())], method="L-BFGS-B", jac=True, tol=1e-13).x
     return line[0] / spread, line[1] - line[0] * centre / spread
 
 

@@ -7,17 +7,16 @@ So nothing finer than a band follows from comparing one curve with another.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import truediv
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from ..core.predictions import Predictions
-from .contributions import Floats, chance_in_top, standings
-from .suppression import SMALL, publishable
-
-Points = list[list[float]]  # each is [x, y]
+from ..results.figures import Points
+from .contributions import Floats
+from .counts import found_by_k
+from .small_counts import SMALL, is_small
 
 LOGIT_LIMIT, LOGIT_STEP = 16, 0.01  # bands are unions of the cells of this grid
 FINEST = 1 / 30  # a band's least share of the cases plus its share of the controls
@@ -49,7 +48,8 @@ class Bands:
 
     def calibration(self) -> Points:
         """Observed against predicted risk. Cases and controls count alike, so a rare disease still gets spread."""
-        ends = step_ends(np.column_stack([self.cases, self.controls]), CALIBRATION_STEP, simulated=True)
+        shares = np.column_stack([self.cases / self.cases.sum(), self.controls / self.controls.sum()])
+        ends = step_ends(shares.sum(axis=1), CALIBRATION_STEP)
         size = self.cases + self.controls
         total, predicted, observed = np.add.reduceat(
             [size, size * self.risk, self.cases], [0, *ends[:-1]], axis=1
@@ -66,19 +66,26 @@ class Bands:
 
 def risk_bands(folds: Sequence[Predictions], simulated: bool) -> Bands | None:
     """Of one target, pooled over folds. None if there are too few cases or controls."""
-    labels, risk, weights = (
+    labels, risk, weights, flagged = (
         np.concatenate([getattr(fold, name)[fold.at_risk] for fold in folds])
-        for name in ("labels", "probabilities", "weights")
+        for name in ("labels", "probabilities", "weights", "decisions")
     )
     if min(labels.sum(), (~labels).sum()) < (1 if simulated else FEWEST):
         return None
     cell = ((LOGIT_LIMIT - np.clip(logit(risk), -LOGIT_LIMIT, LOGIT_LIMIT)) / LOGIT_STEP).astype(np.intp)
+    # The decision ends a band too, or a sensitivity would count the few between it and the nearest end.
+    apart = not simulated and not is_small(*np.bincount(2 * labels + flagged))
+    first_unflagged = cell.max() + 1 if apart else 0
+    cell += first_unflagged * ~flagged
     everybody, ill = np.bincount(cell), np.bincount(cell, labels)
     used = everybody > 0
-    ends = step_ends(np.column_stack([ill, everybody - ill])[used], FINEST, simulated)
+    counts, ends = np.column_stack([ill, everybody - ill])[used], [0]
+    for part in filter(len, np.split(counts, [used[:first_unflagged].sum()])):
+        steps = step_ends(part @ (1 / counts.sum(axis=0)), FINEST, None if simulated else part)
+        ends += [ends[-1] + end for end in steps]
 
     def summed(values: Floats) -> Floats:
-        return np.add.reduceat(np.bincount(cell, values)[used], [0, *ends[:-1]]) / weights.sum()
+        return np.add.reduceat(np.bincount(cell, values)[used], ends[:-1]) / weights.sum()
 
     cases, controls = summed(weights * labels), summed(weights * ~labels)
     return Bands(cases, controls, summed(weights * risk) / (cases + controls))
@@ -93,38 +100,29 @@ def shared_thresholds(methods: Sequence[Bands]) -> Floats:
 
 
 def recall_by_k(folds: Sequence[Predictions], simulated: bool) -> Points | None:
-    """Pooled over folds. A k that adds 1 to 10 real diseases, or leaves that few unfound, is skipped."""
-    parts = [standings(fold.labels, fold.at_risk, fold.scores)[1:] for fold in folds]
-    above, tied = np.concatenate(parts, axis=1)
-    if len(above) < (1 if simulated else FEWEST):
+    """Pooled over folds."""
+    found = found_by_k(folds)
+    if found[-1] < (1 if simulated else FEWEST):
         return None
-    most = min(MOST_K, folds[0].labels.shape[1])
-    found = np.array([*(chance_in_top(above, tied, k).sum() for k in range(most + 1)), len(above)])
-    ks = np.array([k for k in step_ends(np.diff(found)[:, None], 0, simulated) if k <= most], int)
-    return _points(ks, found[ks] / len(above))
+    ks = np.arange(1, min(MOST_K + 1, len(found)))
+    return _points(ks, found[ks] / found[-1])
 
 
-def step_ends(counts: NDArray, finest: float, simulated: bool) -> list[int]:
+def step_ends(shares: Floats, finest: float, counts: NDArray | None = None) -> list[int]:
     """Joins neighbouring rows into steps, and gives where each ends (exclusive).
 
-    A step ends once its shares of the columns add up to `finest`, with half as much still to come, and no
-    column has 1 to 10 real patients either in it or after it.
+    A step ends once its shares add up to `finest`, with half as much still to come, and no column of `counts`
+    has 1 to 10 patients either in it or after it.
     """
-    totals = counts.sum(axis=0).tolist()
-
-    def share(parts: list[float]) -> float:
-        return sum(map(truediv, parts, totals))
-
-    ends, start = [], [0.0] * len(totals)
-    for end, reached in enumerate(counts.cumsum(axis=0).tolist()[:-1], 1):
-        step = [now - before for now, before in zip(reached, start, strict=True)]
-        rest = [total - now for now, total in zip(reached, totals, strict=True)]
-        if min(share(step), 2 * share(rest)) >= finest - 1e-12 and all(
-            publishable(math.ceil(count - 1e-6), simulated) is not None for count in step + rest
+    reached = np.append(0, shares.cumsum()).tolist()
+    held = None if counts is None else np.vstack([0 * counts[:1], counts.cumsum(axis=0)])
+    ends = [0]
+    for end in range(1, len(shares)):
+        if min(reached[end] - reached[ends[-1]], 2 * (reached[-1] - reached[end])) >= finest - 1e-12 and (
+            held is None or not is_small(*held[end] - held[ends[-1]], *held[-1] - held[end])
         ):
             ends.append(end)
-            start = reached
-    return [*ends, len(counts)]
+    return [*ends[1:], len(shares)]
 
 
 def _reached(shares: Floats) -> Floats:
@@ -133,4 +131,4 @@ def _reached(shares: Floats) -> Floats:
 
 
 def _points(x: NDArray, y: NDArray) -> Points:
-    return [[float(f"{value:.4g}") for value in point] for point in zip(x.tolist(), y.tolist(), strict=True)]
+    return [(float(f"{across:.4g}"), float(f"{up:.4g}")) for across, up in zip(x, y, strict=True)]

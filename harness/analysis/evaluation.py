@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
-from ..core.plugins import Metric, ranking_metric
+from ..core.plugins import Metric
 from ..core.predictions import Predictions
+from ..results.explanation import Tables
+from ..results.summary import MethodResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +21,17 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class MethodPredictions:
     """One method on one dataset."""
 
-    name: str
-    predictions: Sequence[Predictions]  # one for each fold; none if the method failed
-    record: dict[str, Any]  # status, error, notes, parameters and timings, as the summary shows them
-    tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # what the first fold learnt
+    result: MethodResult  # with no metric yet
+    folds: Sequence[Predictions] = ()  # none if the method failed
+    tables: Tables = field(default_factory=dict)  # what the first fold learnt
     traceback: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.result.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +41,27 @@ class Evaluation:
     cohort: Cohort
     tested: Cohort  # the same, except under the external protocol
     folds: Sequence[Fold]
-    entrants: Sequence[Entrant]
+    methods: Sequence[MethodPredictions]
     metrics: Sequence[Metric]
+    ranking: Metric
     reference: str
-
-    @property
-    def ranking(self) -> Metric:
-        name = ranking_metric(len(self.cohort.labelled.targets))
-        return next(metric for metric in self.metrics if metric.name == name)
 
     @property
     def simulated(self) -> bool:
         return self.cohort.simulated and self.tested.simulated
+
+    @property
+    def finished(self) -> list[MethodPredictions]:
+        return [method for method in self.methods if method.folds]
+
+    @property
+    def tables(self) -> dict[str, Tables]:
+        return {method.name: method.tables for method in self.methods}
+
+    @property
+    def repeats(self) -> list[list[int]]:
+        """The places of each repeat's folds. A repeat tests each patient once."""
+        places: dict[int, list[int]] = {}
+        for place, fold in enumerate(self.folds):
+            places.setdefault(fold.repeat, []).append(place)
+        return list(places.values())

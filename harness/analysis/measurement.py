@@ -3,8 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 from ..core.errors import one_line
 from ..core.plugins import Metric
 from ..core.predictions import Predictions
-from .evaluation import Entrant, Evaluation
+from ..results.summary import MetricResult
+from .evaluation import Evaluation, MethodPredictions
 from .statistics import Estimate, corrected_t, from_bootstrap
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ class Measured:
     folds: NDArray[np.float64]
     replicates: NDArray[np.float64]  # only on a single split; the same resamples for every method
     test_to_train: float
+    uses_decisions: bool = False
 
     def __sub__(self, other: "Measured") -> "Measured":
         return Measured(self.folds - other.folds, self.replicates - other.replicates, self.test_to_train)
@@ -36,17 +37,18 @@ class Measured:
             return from_bootstrap(float(self.folds[0]), self.replicates)
         return corrected_t(self.folds, self.test_to_train)
 
-    def summary(self, metric: Metric) -> dict[str, Any]:
+    def result(self, metric: Metric) -> MetricResult:
         estimate, defined = self.estimate(), self.folds[np.isfinite(self.folds)]
-        return {
-            "mean": estimate.value,
-            "sd": float(defined.std(ddof=1)) if len(defined) > 1 else None,
-            "ci": estimate.ci and np.clip(estimate.ci, *metric.bounds).tolist(),
-            "folds": [value if math.isfinite(value) else None for value in self.folds.tolist()],
-        }
+        return MetricResult(
+            mean=estimate.value,
+            sd=float(defined.std(ddof=1)) if len(defined) > 1 else None,
+            ci=estimate.ci and np.clip(estimate.ci, *metric.bounds).tolist(),
+            folds=[value if math.isfinite(value) else None for value in self.folds.tolist()],
+            uses_decisions=self.uses_decisions,
+        )
 
 
-def measure(evaluation: Evaluation, entrant: Entrant, seed: int) -> dict[str, Measured]:
+def measure(evaluation: Evaluation, method: MethodPredictions, seed: int) -> dict[str, Measured]:
     broken: set[str] = set()
 
     def values(predictions: Predictions) -> list[float]:
@@ -55,22 +57,28 @@ def measure(evaluation: Evaluation, entrant: Entrant, seed: int) -> dict[str, Me
             try:
                 row.append(math.nan if metric.name in broken else float(metric.compute(predictions)))
             except (Exception, SystemExit) as error:
-                log.warning("the metric %s failed on %s: %s", metric.name, entrant.name, one_line(error))
+                log.warning("the metric %s failed on %s: %s", metric.name, method.name, one_line(error))
                 broken.add(metric.name)
                 row.append(math.nan)
         return row
 
-    folds = np.array([values(predictions) for predictions in entrant.predictions])
+    folds = np.array([values(predictions) for predictions in method.folds])
     replicates = np.empty((0, len(evaluation.metrics)))
     if len(folds) == 1:
         sets = evaluation.tested.matched_set
         sets = None if sets is None else sets[evaluation.folds[0].rows]
-        [only] = entrant.predictions
+        [only] = method.folds
         replicates = np.array([values(resample) for resample in _resamples(only, sets, seed)])
         replicates = _rescaled(replicates, folds[0], _share(only))
+    first = method.folds[0]
+    others = [
+        values(replace(first, decisions=flags & first.at_risk)) for flags in (first.labels, ~first.labels)
+    ]
+    others.append(values(replace(first, decisions=np.zeros_like(first.labels))))
+    moved = np.count_nonzero(~np.isclose(others, folds[0], equal_nan=True), axis=0)
     test_to_train = 1 / max(*(fold.fold for fold in evaluation.folds), 1)  # 1 / (k - 1)
     return {
-        metric.name: Measured(folds[:, column], replicates[:, column], test_to_train)
+        metric.name: Measured(folds[:, column], replicates[:, column], test_to_train, bool(moved[column]))
         for column, metric in enumerate(evaluation.metrics)
     }
 

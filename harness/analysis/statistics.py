@@ -50,22 +50,11 @@ def placements(labels: NDArray[np.bool_], scores: NDArray) -> tuple[NDArray, NDA
     return share_below(cases, controls), 1 - share_below(controls, cases)
 
 
-def delong(labels: NDArray[np.bool_], scores: NDArray, reference: NDArray) -> Estimate:
-    """The difference in AUROC between two fixed models on one test set."""
-    (cases, controls), (their_cases, their_controls) = (
-        placements(labels, scores),
-        placements(labels, reference),
-    )
-    cases, controls = cases - their_cases, controls - their_controls
-    difference = float(cases.mean())
-    if min(len(cases), len(controls)) < 2:
-        return Estimate(difference)
-    error = math.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls))
-    if error < 1e-14:
-        return _without_spread(difference)
+def normal(value: float, variance: float) -> Estimate:
+    if (error := math.sqrt(variance)) < 1e-14:
+        return _without_spread(value)
     margin = float(special.ndtri(UPPER)) * error
-    p = float(2 * special.ndtr(-abs(difference) / error))
-    return Estimate(difference, (difference - margin, difference + margin), p)
+    return Estimate(value, (value - margin, value + margin), float(2 * special.ndtr(-abs(value) / error)))
 
 
 def from_bootstrap(value: float, replicates: ArrayLike) -> Estimate:

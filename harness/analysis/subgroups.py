@@ -1,24 +1,14 @@
 """The ranking metric by sex and by age band."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.predictions import Predictions
+from ..results.figures import AGE_BANDS, SEXES, SUBGROUPS, SubgroupResult
 from .contributions import Contributions, contributions
-from .suppression import SMALL
-
-SEXES = {"Female": 0, "Male": 1}
-AGE_BANDS = {
-    "Under 18": (0, 18),
-    "18 to 44": (18, 45),
-    "45 to 64": (45, 65),
-    "65 to 79": (65, 80),
-    "80 and over": (80, np.inf),
-}
-NAMES = [*SEXES, *AGE_BANDS]
+from .small_counts import SMALL
 
 
 def membership(age: NDArray, sex: NDArray) -> NDArray[np.bool_]:
@@ -27,8 +17,10 @@ def membership(age: NDArray, sex: NDArray) -> NDArray[np.bool_]:
     return np.array([*(sex == code for code in SEXES.values()), *bands])
 
 
-def by_subgroup(folds: Sequence[Predictions], members: Sequence[NDArray[np.bool_]]) -> dict[str, Any]:
-    """`mean` and `ci` for each subgroup with more than 10 cases and, for AUROC, controls.
+def by_subgroup(
+    folds: Sequence[Predictions], members: Sequence[NDArray[np.bool_]]
+) -> dict[str, SubgroupResult]:
+    """For each subgroup with more than 10 cases and, for AUROC, controls.
 
     Patients are compared only within their fold, as each fold's model has a scale of its own.
     """
@@ -39,9 +31,9 @@ def by_subgroup(folds: Sequence[Predictions], members: Sequence[NDArray[np.bool_
         subgroups = map(np.flatnonzero, member[:, order])
         parts.append([contributions(*(column[rows] for column in cells)) for rows in subgroups])
     results = {}
-    for name, pooled in zip(NAMES, map(Contributions.pooled, zip(*parts, strict=True)), strict=True):
+    for name, pooled in zip(SUBGROUPS, map(Contributions.pooled, zip(*parts, strict=True)), strict=True):
         estimate = pooled.estimate()
         if estimate.ci and len(pooled.hits) > SMALL and not 0 < len(pooled.controls) <= SMALL:
-            mean, *ci = np.clip([estimate.value or 0, *estimate.ci], 0, 1).round(3).tolist()
-            results[name] = {"mean": mean, "ci": ci}
+            mean, low, high = np.clip([estimate.value or 0, *estimate.ci], 0, 1).round(3).tolist()
+            results[name] = SubgroupResult(mean=mean, ci=(low, high))
     return results

@@ -1,1 +1,1 @@
-"""What each command does, callable from Python."""
+"""One short function a command, callable from Python."""

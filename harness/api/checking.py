@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
+from ..core.declarations import validated
 from ..core.errors import BadInput, suggest
+from ..core.options import Seconds
 from ..core.plugins import Dataset, Method, Metric
 from ..engine.contract.rules import Finding
 from ..engine.contract.trial import findings
 from ..engine.parameters import Settings, checked, settings_by_name
-from ..engine.plugin_files import read_plugin_files
-from ..engine.registry import KINDS, Entry, load_registry
+from ..engine.plugin_files import Plugins, read_plugin_files
+from ..engine.registry import Entry, load_registry
 from ..report.markup import terminal
-from .options import Plugins, plugin_paths
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +21,7 @@ class Checked:
     kind: str
     name: str
     findings: list[Finding]
+    isolated: bool = True
 
     @property
     def problems(self) -> list[str]:
@@ -35,6 +37,9 @@ class Checked:
                 f"{finding.status.upper() if finding.status == 'failed' else finding.status:8} {finding.rule}"
             )
             lines += [" " * 11 + line for line in terminal([finding.detail], width=89).splitlines()]
+        lines += (
+            [] if self.isolated else ["", "Under --debug one process ran every fit, so none was isolated."]
+        )
         return "\n".join(
             [*lines, "", f"The {self.kind} {self.name} {'keeps' if self else 'breaks'} the contract."]
         )
@@ -46,23 +51,24 @@ def check(
     plugin: Plugins = None,
     set: Settings = None,
     timeout: float = 300,
+    debug: bool = False,
 ) -> Checked:
     """`name` is a registered method, dataset or metric, or the record itself. `timeout` is for each rule."""
-    kind, entry = _find(name, plugin)
-    record = entry.record
-    given = settings_by_name(set, [record.name])[record.name]
+    timeout, debug = validated("--timeout", Seconds, timeout), validated("--debug", bool, debug)
+    entry = _find(name, plugin)
+    kind, record = entry.ref.kind, entry.record
     function = record.build if kind == "method" else record.load if kind == "dataset" else record.compute
-    return Checked(kind, record.name, findings(kind, entry, checked(record.name, function, given), timeout))
+    parameters = checked(record.name, function, settings_by_name(set, [record.name])[record.name])
+    return Checked(kind, record.name, findings(entry, parameters, timeout, debug), not debug)
 
 
-def _find(name: str | Method | Dataset | Metric, plugin: Plugins) -> tuple[str, Entry]:
-    for kind, record_type in KINDS.items():
-        if isinstance(name, record_type):
-            return kind, Entry(name, "Python", None)
-    entries = load_registry(read_plugin_files(plugin_paths(plugin))).entries
-    for kind, named in entries.items():
+def _find(name: str | Method | Dataset | Metric, plugin: Plugins) -> Entry:
+    if isinstance(name, Method | Dataset | Metric):
+        return Entry.from_python(name)
+    entries = load_registry(read_plugin_files(plugin)).entries
+    for named in entries.values():
         if name in named:
-            return kind, named[str(name)]
+            return named[name]
     names = [known for named in entries.values() for known in named]
     raise BadInput(
         f'Nothing is registered as "{name}". {suggest(str(name), names)} Install it, or add --plugin FILE.'

@@ -1,13 +1,13 @@
-"""The cohort of a study file."""
+"""`harness cohort`, and any dataset as a `Cohort`."""
 
 from pathlib import Path
+from typing import Any
 
-from ..cohorts.designs import build_cohort, given
-from ..cohorts.study import read_study
 from ..core.cohort import Cohort
+from ..core.declarations import validated
 from ..core.errors import BadInput
-from ..engine.private import check_replaceable, private_file
-from .options import check_seed
+from ..core.options import Seed
+from ..store.outputs import Output, starts_with
 
 
 def cohort(study: str | Path, seed: int = 0, export: str | Path | None = None) -> Cohort:
@@ -15,18 +15,26 @@ def cohort(study: str | Path, seed: int = 0, export: str | Path | None = None) -
 
     `export` names a CSV file, readable by its owner alone, that a `given` design reads back as the same cohort.
     """
-    check_seed(seed)
-    if export is not None:
-        _check_export(Path(export))
+    from ..cohorts.designs import build_cohort, given  # DuckDB is slow to import
+    from ..cohorts.study import read_study
+
+    seed, output = validated("--seed", Seed, seed), None if export is None else _export(Path(export))
     built = build_cohort(read_study(study), seed)
-    if export is not None:
-        with private_file(Path(export)) as scratch:
-            given.write(built, scratch)
+    if output and export:
+        with output.writing() as files:
+            given.write(built, files.path(Path(export), private=True))
     return built
 
 
-def _check_export(path: Path) -> None:
-    """An export may replace an earlier one, but never a file of records."""
+def load_dataset(dataset: str | Path, seed: int = 0, **parameters: Any) -> Cohort:
+    """A registered dataset with its parameters, or a study file with other values for its [design]."""
+    from ..engine.datasets import load_cohort
+    from ..engine.registry import load_registry
+
+    return load_cohort(load_registry(), dataset, validated("--seed", Seed, seed), parameters)
+
+
+def _export(path: Path) -> Output:
     if path.suffix.lower() != ".csv":
         raise BadInput(f"An export is a CSV file, so {path.name} must end in .csv.")
-    check_replaceable(path, b"patient,cutoff,label,set,age,sex,events", "an export")
+    return Output.file("an export", path, starts_with(b"patient,cutoff,label,set,age,sex,events")).check()

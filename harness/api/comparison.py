@@ -1,24 +1,25 @@
-"""`harness run`: the comparison."""
+"""`harness run` and `harness report`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.evaluation import Evaluation
-from ..analysis.leaderboard import leaderboard, ranks_across
-from ..core.cohort import Cohort
-from ..engine.fingerprints import versions
-from ..engine.guests import guest
-from ..engine.parameters import flat_settings
-from ..report import formats, run_folder
-from .datasets import Sources, named_sources
-from .evaluating import as_json, evaluate
-from .options import Options, plugin_paths
-from .planning import Methods, Plan, make_plan
-from .reporting import add_report, remove_report
+from ..analysis.disclosure import published
+from ..analysis.figures import figures
+from ..engine.datasets import DatasetSpecs
+from ..engine.evaluating import evaluations_of, search, summarise
+from ..engine.options import Options
+from ..engine.plan import Methods, make_plan
+from ..report import formats, page, run_folder
+from ..results.explanation import Tables
+from ..results.figures import Figures
+from ..results.summary import Summary
+from ..store.outputs import new_or_given
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,24 +29,41 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """A finished run. Printing it shows the leaderboard."""
+    """A finished run, with exact figures. Printing it shows the leaderboard."""
 
-    summary: dict[str, Any]  # what summary.json holds
-    folder: Path
+    exact: Summary
+    figures: Figures | None  # None without a report
+    learnt: dict[str, dict[str, Tables]]
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.exact.folder)
 
     @property
     def ok(self) -> bool:
         """Whether every method finished on every dataset."""
-        return all(
-            row["status"] == "ok" for dataset in self.summary["datasets"] for row in dataset["methods"]
-        )
+        return self.exact.ok
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What private/summary.json holds."""
+        return self.exact.model_dump(mode="json")
+
+    @cached_property
+    def published(self) -> Summary:
+        """What summary.json holds."""
+        return published(self.exact)
+
+    @cached_property
+    def published_figures(self) -> Figures | None:
+        return self.figures and published(self.figures, self.exact)
 
     @cached_property
     def leaderboard(self) -> "pd.DataFrame":
         """One row for each dataset and method, best first."""
         import pandas as pd
 
-        return pd.DataFrame(formats.flat_rows(run_folder.typed(self.summary)))
+        return pd.DataFrame(formats.flat_rows(self.exact))
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
@@ -57,71 +75,61 @@ class Comparison:
     @cached_property
     def tables(self) -> "dict[str, dict[str, dict[str, pd.DataFrame]]]":
         """What each method learnt in the first fold: `tables[dataset][method][title]`. Patient data."""
-        import pandas as pd
-
         return {
-            dataset: {
-                method: {title: pd.DataFrame(columns) for title, columns in tables.items()}
-                for method, tables in methods.items()
-            }
-            for dataset, methods in run_folder.read_tables(self.folder).items()
+            name: {method: frames(own) for method, own in all.items()} for name, all in self.learnt.items()
         }
 
     def __repr__(self) -> str:
-        return formats.render(run_folder.typed(self.summary), "table")
+        return formats.render(self.exact, "table")
 
 
-def run(methods: Methods, dataset: Sources, **options: Any) -> Comparison:
+def run(methods: Methods, dataset: DatasetSpecs, **options: Any) -> Comparison:
     """Compares methods on the same patients and splits, and writes the run's folder.
 
     `methods` are names, "all" or `Method` objects. `dataset` is a name, a study file or a `Cohort`, or a list
     or dict of them. The options are those of `harness run`, such as `set={"cmar.min_sup": 0.01}`, `folds=10`,
     `plugin="mine.py"` or `cache=False`.
     """
-    chosen = Options.of(options)
-    run_folder.check_free(chosen.out)
-    plan = make_plan(methods, dataset, chosen)
-    with run_folder.opened(chosen.out) as folder:
-        evaluations = evaluate(plan, chosen, folder / run_folder.PRIVATE)
-        summary = summarise(evaluations, repeatable(plan, dataset, chosen), folder)
+    return compare(methods, dataset, Options.of(options))
+
+
+def compare(
+    methods: Methods,
+    dataset: DatasetSpecs,
+    options: Options,
+    announce: Callable[[Summary], None] = lambda _: None,
+) -> Comparison:
+    """`announce` gets the summary before the report is drawn."""
+    with new_or_given(options.out, run_folder.run_output) as folder:
+        plan = make_plan(methods, dataset, options)
+        tasks = plan.tasks()
+        with ThreadPoolExecutor(1) as meanwhile:
+            if not options.debug:
+                meanwhile.submit(_preload, options.report)
+            searches = search(plan, tasks)
+        evaluations = evaluations_of(plan, tasks, searches)
+        announce(summary := summarise(plan, evaluations).but(folder=str(folder)))
         log.info("Writing %s", folder)
-        remove_report(folder)
-        run_folder.write_run(folder, summary, evaluations)
-        if chosen.report:
-            add_report(folder, summary, evaluations)
-    return Comparison(summary, folder)
+        drawn = Figures(datasets=list(map(figures, evaluations))) if options.report else None
+        run_folder.write_run(summary, drawn, evaluations)
+    return Comparison(summary, drawn, {one.name: one.tables for one in evaluations})
 
 
-def summarise(evaluations: Sequence[Evaluation], settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    log.info("Computing intervals and tests")
-    with guest("The metrics cannot be computed"):
-        datasets = [leaderboard(evaluation, settings["seed"]) for evaluation in evaluations]
-    return {
-        "format": run_folder.FORMAT,
-        "folder": str(folder),
-        "seed": settings["seed"],
-        "datasets": datasets,
-        "ranks": ranks_across(datasets) if len(datasets) > 1 else None,
-        "settings": settings,
-        "versions": versions(),
-    }
+def write_report(folder: str | Path) -> Path:
+    """Writes report.html and the plot files again, from summary.json and figures.json. Returns the page."""
+    run_folder.write_page(Path(folder))
+    return Path(folder, page.PAGE)
 
 
-def repeatable(plan: Plan, datasets: Sources, options: Options) -> dict[str, Any]:
-    """The arguments of `run` that decide the numbers."""
+def frames(tables: Tables) -> "dict[str, pd.DataFrame]":
+    import pandas as pd
 
-    def shown(source: Any) -> Any:
-        return "a Cohort from Python" if isinstance(source, Cohort) else source
+    return {title: pd.DataFrame(columns) for title, columns in tables.items()}
 
-    settings = {name: getattr(options, name) for name in ("seed", "protocol", "folds", "repeats", "tune")}
-    return as_json(
-        {
-            "methods": [entry.record.name for entry in plan.entries],
-            "dataset": [shown(source) for source in named_sources(plan.registry, datasets).values()],
-            "test_dataset": shown(options.test_dataset),
-            "set": flat_settings(options.set),
-            "plugin": plugin_paths(options.plugin),
-            "reference": plan.reference,
-            **settings,
-        }
-    )
+
+def _preload(report: bool) -> None:
+    """What comes after the jobs is slow to import, and this process has nothing to do while they run."""
+    for module in ("scipy.optimize", "pandas", "harness.report.predictions"):
+        import_module(module)
+    if report:
+        page.preload()

@@ -1,17 +1,17 @@
 """`harness synth`: simulated records, and the study file that reads them."""
 
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 from typing import get_args
 
 from ..core.errors import BadInput, suggest
 from ..engine.parameters import Settings, checked, settings_by_name
-from ..engine.private import private_file
 from ..engine.registry import load_registry
 from ..simulator import Scenario, export
 from ..simulator.cohorts import checked_settings
 from ..simulator.records import draw_records, typical_events
+from ..store.outputs import Output
+from ..store.staging import nearest_existing, real
 
 STUDY = "study.toml"
 CONTROLS = 29  # far fewer than in life, so that a small population holds enough cases
@@ -45,14 +45,19 @@ def synth(
     patients, signal, controls = checked_settings(scenario, seed, patients, signal, controls)
     paths = {table: folder / f"{table}.{format}" for table in ("patients", *export.event_tables(scenario))}
     size = patients * typical_events(scenario) * BYTES_PER_EVENT[format]
-    _check_free(folder, [folder / STUDY, *paths.values()], size)
-
-    with ExitStack() as stack:  # every file appears, or none
-        study = stack.enter_context(private_file(folder / STUDY))
-        study.write_text(export.study_text(scenario, format), "utf-8")
-        scratch = {table: stack.enter_context(private_file(path)) for table, path in paths.items()}
+    output = Output(
+        "for harness synth to replace", folder, [STUDY, *(path.name for path in paths.values())]
+    ).check()
+    if size > (free := shutil.disk_usage(nearest_existing(real(folder))).free):
+        raise BadInput(
+            f"The records would take about {size // 10**6:,} MB, and {folder} has {free // 10**6:,} MB free. "
+            "Lower --patients, or use --format parquet."
+        )
+    with output.writing() as files:
+        files.text(folder / STUDY, export.study_text(scenario, format), private=True)
+        drafts = {table: files.path(path, private=True) for table, path in paths.items()}
         export.write_tables(
-            draw_records(scenario, seed, patients, signal, controls), scratch, format, patients
+            draw_records(scenario, seed, patients, signal, controls), drafts, format, patients
         )
     return folder / STUDY
 
@@ -66,17 +71,3 @@ def _scenario(dataset: str) -> Scenario:
     if dataset not in scenarios:
         raise BadInput(f'There is no simulated dataset "{dataset}". {suggest(dataset, scenarios)}')
     return scenarios[dataset]
-
-
-def _check_free(folder: Path, files: list[Path], size: int) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise BadInput(f"--out {folder} is a file. Give a folder.")
-    for file in files:
-        if file.exists() or file.is_symlink():
-            raise BadInput(f"{file} exists already. Remove it, or give another --out.")
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if size > (free := shutil.disk_usage(existing).free):
-        raise BadInput(
-            f"The records would take about {size // 10**6:,} MB, and {folder} has {free // 10**6:,} MB free. "
-            "Lower --patients, or use --format parquet."
-        )

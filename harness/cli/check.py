@@ -11,10 +11,11 @@ def command(
     plugin: options.Plugins = None,
     set: options.Settings = None,
     timeout: Annotated[float, Option(help="Seconds for one rule.")] = 300,
+    debug: options.Debug = False,
 ) -> int:
     """Test a plugin against the contract."""
     from ..api.checking import check
 
-    result = check(name, plugin=plugin, set=set, timeout=timeout)
+    result = check(name, plugin=plugin, set=set, timeout=timeout, debug=debug)
     show(str(result))
     return 0 if result else 1

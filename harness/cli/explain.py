@@ -21,8 +21,8 @@ def command(
 ) -> None:
     """Show which codes and periods a method relies on."""
     from ..api.explaining import explain
-    from ..report.explanation import PAGE, render
+    from ..report.explanation import PAGE, render_explanation
 
     explained = explain(method, dataset, set=set, seed=seed, plugin=plugin, out=out, top=top)
-    show(render(explained.summary, explained.learnt, format))
+    show(render_explanation(explained.exact, format))
     show(f"\nSaved: {explained.folder / PAGE}", err=True)

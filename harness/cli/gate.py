@@ -37,15 +37,14 @@ def command(
     """Repeat a baseline's run, and fail if quality or runtime has regressed."""
     arguments = dict(locals())
     from ..api.gating import gate
-    from ..report import gate as report
+    from ..report.gate import render_gate
 
     # Only what was typed, so that the rest can come from the baseline.
     typed = [
         name for name in arguments if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     ]
-    verdict = gate(**{name: arguments[name] for name in typed if name not in ("junit", "format")})
-    show(report.render_gate(verdict.changes, verdict.notes, format))
-    if junit:
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_bytes(report.junit(verdict.changes))
+    verdict = gate(**{name: arguments[name] for name in typed if name != "format"})
+    show(
+        render_gate(verdict.published if format == "markdown" else verdict.exact, format)
+    )  # Markdown gets posted
     return 0 if verdict.passed else 1

@@ -12,14 +12,15 @@ QUIET_SECONDS = 5  # between progress lines, where there is no terminal to draw 
 class Messages(logging.Handler):
     """A progress record may carry `extra={"done": 3, "total": 10}`."""
 
-    def __init__(self) -> None:
+    def __init__(self, draws_bar: bool) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
         super().__init__()
+        self.draws_bar = draws_bar
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         columns = (
-            SpinnerColumn(),
+            SpinnerColumn("line" if self.console.options.ascii_only else "dots"),
             BarColumn(),
             TimeElapsedColumn(),
             TextColumn("{task.description}", markup=False),
@@ -32,7 +33,7 @@ class Messages(logging.Handler):
         text = record.getMessage()
         if record.levelno > logging.INFO:
             self.console.print(f"warning: {text}")
-        elif sys.stderr.isatty():
+        elif sys.stderr.isatty() and self.draws_bar:
             self.bar.tasks[0].total = getattr(record, "total", None)
             self.bar.update(self.task, description=text, completed=getattr(record, "done", 0))
             self.bar.start()
@@ -46,8 +47,8 @@ class Messages(logging.Handler):
 
 
 @contextmanager
-def messages_on_stderr() -> Iterator[None]:
-    log, handler = logging.getLogger("harness"), Messages()
+def messages_on_stderr(draws_bar: bool) -> Iterator[None]:
+    log, handler = logging.getLogger("harness"), Messages(draws_bar)
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -37,4 +37,5 @@ Reference = Annotated[
 ]
 Tune = Annotated[bool, Option("--tune", help="Search each method's grid on the tuning part.")]
 Jobs = Annotated[int | None, Option(help="Worker processes. Default: one a core, as far as memory allows.")]
+Debug = Annotated[bool, Option("--debug", help="Run the jobs in this process, uncached, for breakpoints.")]
 Timeout = Annotated[float, Option(help="Seconds for one method on one fold.")]

@@ -8,6 +8,6 @@ from .messages import show
 
 def command(run: Annotated[Path, Argument(help="A run's folder. It need not have its private/.")]) -> None:
     """Write a run's report.html and its plots again."""
-    from ..api.reporting import write_report
+    from ..api.comparison import write_report
 
     show(str(write_report(run)))

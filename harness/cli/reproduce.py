@@ -20,7 +20,7 @@ def command(
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = False,
 ) -> int:
     """Repeat a paper's experiments, with its figures beside ours."""
-    from ..papers import reproduce
+    from ..papers.reproducing import reproduce
 
     done = reproduce(paper, dataset, quick=quick, out=out, set=set, seed=seed, jobs=jobs, cache=not no_cache)
     show(str(done))

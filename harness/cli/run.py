@@ -26,18 +26,20 @@ def command(
     ] = None,
     out: Annotated[Path | None, Option(help="The run's folder. Default: a new one in results/runs.")] = None,
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = False,
+    debug: options.Debug = False,
     format: Annotated[
         Literal["table", "json", "csv", "markdown", "latex"], Option(help="What to print.")
     ] = "table",
 ) -> int:
     """Compare methods on the same patients and splits."""
     arguments = dict(locals())
-    from ..api.comparison import run
+    from ..api.comparison import compare
+    from ..engine.options import Options
     from ..report.formats import render
-    from ..report.run_folder import typed
 
-    del arguments["format"]
-    comparison = run(**arguments | {"dataset": dataset or ""})
-    show(render(typed(comparison.summary), format))
+    given = {name: value for name, value in arguments.items() if name not in ("methods", "dataset", "format")}
+    comparison = compare(
+        methods or "", dataset or "", Options.of(given), lambda exact: show(render(exact, format))
+    )
     show(f"\nReport: {comparison.folder / 'report.html'}", err=True)
     return 0 if comparison.ok else 1

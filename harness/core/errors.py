@@ -1,5 +1,6 @@
 """The errors that users see without a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -13,11 +14,12 @@ class MethodFailed(RuntimeError):
 
 
 def one_line(error: BaseException) -> str:
-    """The kind of error and the start of its message."""
-    text = " ".join(str(error).split())
+    """The kind of error and its message. Of a long one both ends, since a library often gives the cause last."""
+    text = " ".join(re.sub(r"\x1b\[[0-9;]*m", "", str(error)).split())
     if isinstance(error, BadInput | MethodFailed):
         return text
-    return f"{type(error).__name__}: {text if len(text) <= 200 else text[:200] + '...'}".removesuffix(": ")
+    text = text if len(text) <= 500 else f"{text[:250]} ... {text[-250:]}"
+    return f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

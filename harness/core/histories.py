@@ -156,4 +156,8 @@ class Labelled:
     @property
     def prevalence(self) -> NDArray[np.float64]:
         """For each target, the share of cases among those at risk."""
-        return self.cases.sum(axis=0) / np.maximum(self.at_risk.sum(axis=0), 1)
+        return self.prevalence_among(slice(None))
+
+    def prevalence_among(self, rows: RowSelector) -> NDArray[np.float64]:
+        at_risk = self.at_risk[rows]
+        return (self.labels[rows] & at_risk).sum(axis=0) / np.maximum(at_risk.sum(axis=0), 1)

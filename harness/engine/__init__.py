@@ -1,1 +1,1 @@
-"""Running methods: the registry, splits, jobs, workers, the cache and saved models."""
+"""Running methods: the registry, the plan, splits, jobs, executors, the cache, saved models and the contract."""

@@ -1,10 +1,13 @@
-"""Digests of everything that a result depends on."""
+"""Digests of data, code and files."""
 
+import glob
 import hashlib
+import itertools
+import os
 import platform
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -14,13 +17,16 @@ from typing import Any
 import numpy as np
 
 from ..core.histories import Labelled
+from .plugin_errors import INSTALLED
 from .plugin_files import PluginFile, imported_names
+from .registry import BUILT_IN, package_of
 
 DISTRIBUTION = "risk-harness"
+MOST_FILES = 100_000  # in a folder that a parameter names
 
 
 def digest(*parts: Any) -> str:
-    """Of arrays, bytes, and whatever `is_plain`."""
+    """Of arrays, bytes, and values whose repr tells all of them."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -32,15 +38,19 @@ def digest(*parts: Any) -> str:
     return hasher.hexdigest()
 
 
-def is_plain(value: Any) -> bool:
-    """Whether its repr tells all of it. An array's or a model's does not."""
-    if isinstance(value, list | tuple | dict):
-        return all(map(is_plain, value.items() if isinstance(value, dict) else value))
-    return isinstance(value, str | int | float | Path | np.generic | None)
-
-
 def data_digest(data: Labelled) -> str:
     return digest(*vars(data.histories).values(), data.labels, data.at_risk, data.targets, data.target_codes)
+
+
+def value_digest(value: Any) -> str | None:
+    """Of a parameter, with any file or folder that it names. None for an object, which has nothing to go by."""
+    if isinstance(value, list | tuple | dict):
+        parts = [value_digest(item) for item in (value.items() if isinstance(value, dict) else value)]
+        return None if None in parts else digest(type(value).__name__, parts)
+    if isinstance(value, str | Path):
+        files = list(itertools.islice(_named_files(os.path.expanduser(value)), MOST_FILES))  # noqa: PTH111
+        return digest(value, files) if len(files) < MOST_FILES else None
+    return digest(value) if isinstance(value, int | float | np.generic | None) else None
 
 
 @cache
@@ -49,13 +59,12 @@ def versions() -> dict[str, str]:
     required = [
         re.split(r"[^\w.-]", line)[0] for line in metadata.requires(DISTRIBUTION) or () if ";" not in line
     ]
-    installed = {
-        name: next(iter(metadata.distributions(name=name)), None) for name in [DISTRIBUTION, *required]
-    }
-    return {
-        "python": platform.python_version(),
-        **{name: one.version for name, one in installed.items() if one},
-    }
+    return {"python": platform.python_version(), **installed_versions([DISTRIBUTION, *required])}
+
+
+def installed_versions(names: Iterable[str]) -> dict[str, str]:
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
+    return {name: one.version for name, one in found.items() if one}
 
 
 def package_digest(package: str) -> str:
@@ -66,10 +75,27 @@ def code_digest(code: str | PluginFile) -> str:
     """A plugin's own files, and when each library that it imports was installed."""
     if isinstance(code, PluginFile):
         return digest(*code.texts, _libraries(code.texts))
-    if code == "harness_plugins":  # imports only what versions() covers
+    if (package := package_of(code)) == BUILT_IN:  # its methods use nothing of its metrics or datasets
         return package_digest(code)
-    sources = [content for path, content in _files(code).items() if path.endswith(".py")]
-    return digest(package_digest(code), _libraries(sources))
+    sources = [content for path, content in _files(package).items() if path.endswith(".py")]
+    return digest(package_digest(package), _libraries(sources))
+
+
+def _named_files(name: str) -> Iterator[tuple[Any, ...]]:
+    """A name with a / or a * may be a pattern, or the common start of a checkpoint's files."""
+    matches = [name] if os.path.exists(name) else []  # noqa: PTH110  (Path fails on a long text)
+    if not matches and re.search("[/*]", name) and "\0" not in name:
+        matches = sorted(glob.glob(f"{name}*"))  # noqa: PTH207
+    for path in map(Path, matches):
+        if path.is_file() and os.access(path, os.R_OK):
+            with path.open("rb") as stream:
+                yield path, hashlib.file_digest(stream, "sha256").hexdigest()
+        for folder, inner, files in os.walk(path, followlinks=True):
+            inner.sort()
+            yield (folder,)
+            for file in filter(os.path.exists, (Path(folder, one) for one in sorted(files))):
+                status = file.stat()  # not read, since a folder may be large and named by chance
+                yield file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _files(package: str) -> dict[str, bytes]:
@@ -88,20 +114,12 @@ def _files(package: str) -> dict[str, bytes]:
 
 
 def _libraries(sources: Iterable[str | bytes]) -> list[tuple[str, Any]]:
-    names = (
-        {name for source in sources for name in imported_names(source)}
-        - sys.stdlib_module_names
-        - {"harness"}
-    )
+    names = {name for source in sources for name in imported_names(source)} - sys.stdlib_module_names
     found = []
-    for name in sorted(names):
-        spec = find_spec(name)
-        if spec is None:
-            continue
-        places = [spec.origin] if spec.origin and spec.has_location else spec.submodule_search_locations or ()
-        for place in map(Path, places):
-            installed = {"site-packages", "dist-packages"} & set(
-                place.parts
-            )  # or else someone may be editing it
-            found.append((name, place.stat().st_mtime_ns if installed else package_digest(name)))
+    for name in sorted(names - {"harness"}):
+        if spec := find_spec(name):
+            places = [spec.origin] if spec.origin and spec.has_location else spec.submodule_search_locations
+            for place in map(Path, places or ()):
+                may_be_edited = INSTALLED.isdisjoint(place.parts)
+                found.append((name, package_digest(name) if may_be_edited else place.stat().st_mtime_ns))
     return found

@@ -1,13 +1,16 @@
-"""A job is one method on one split: plain data in, plain data out. These functions run in a worker."""
+"""The only code that calls into a method. It runs in a worker: plain data in, scores out."""
 
-import functools
-import pickle
+import io
+import math
+import random
 import resource
 import sys
 import time
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,124 +18,166 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.calibration import Calibration
-from ..core.histories import Labelled
-from ..core.model import FitReport
-from ..core.plugins import Method, ranking_metric
-from .plugin_files import PluginFile
-from .registry import Entry, load_registry
+from ..core.errors import BadInput, MethodFailed
+from ..core.histories import Histories, Labelled
+from ..core.model import FitReport, State
+from ..core.plugins import Method
+from ..core.validation import valid_scores
+from ..results.explanation import Tables
+from ..store.archive import read_archive, write_archive
+from .invented import invented_patients
+from .registry import PluginRef
 from .splits import Split
-from .training import build, train_model
 
-WARM_UP_PATIENTS = 60
+Parameters = Mapping[str, Any]
 
-worker_registry = functools.cache(load_registry)
+WARM_UP_PATIENTS, WARM_UP_TUNING = 80, 20
 
 
-@dataclass(frozen=True)
-class MethodRef:
-    """How another process finds a method."""
-
-    name: str
-    file: PluginFile | None = None
-    pickled: bytes | None = None  # a Method passed from Python
-
-    @classmethod
-    def to(cls, entry: Entry) -> "MethodRef":
-        if entry.code is None:
-            import cloudpickle
-
-            return cls(entry.record.name, pickled=cloudpickle.dumps(entry.record))
-        return cls(entry.record.name, entry.code if isinstance(entry.code, PluginFile) else None)
-
-    def load(self) -> Method:
-        if self.pickled:
-            return pickle.loads(self.pickled)
-        return worker_registry((self.file,) if self.file else ()).method(self.name)
+class BadParameter(BadInput):
+    """`build` refused its parameters."""
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    method: MethodRef
-    choices: list[dict[str, Any]]  # parameters: one set, or several to choose from
+    """One method, with one set of parameters, on one split."""
+
+    method: PluginRef
+    parameters: Parameters
     seed: int
     data: str  # the digests under which the training and the test data are stored
     test_data: str
     split: Split
-
-    def shares_row(self, other: "Job") -> bool:
-        """Whether both count towards the same row of a leaderboard."""
-        return (self.method.name, self.data) == (other.method.name, other.data)
+    row: tuple[str, str]  # the dataset and the method, as the leaderboard names them
+    candidate: int = 0  # its place among the row's sets of parameters, of which the first must work
+    reusable: bool = False
+    gpu: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    scores: NDArray[np.float64]
-    calibration: Calibration
-    choice: int  # index into the job's choices
+class Fit:
+    tuning_scores: NDArray[np.float64]
     notes: list[str]
-    tables: dict[str, dict[str, list[Any]]]
+    tables: Tables
     fit_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class JobResult(Fit):
+    scores: NDArray[np.float64]
     predict_seconds: float
     peak_memory_mb: float
     cached: bool = False
 
 
-def store(data: Labelled, folder: Path, digest: str) -> None:
+class JobRunner:
+    """A method and its latest model."""
+
+    def __init__(self, method: PluginRef) -> None:
+        self.method: Method = method.load()
+        self.model: Any = None
+        self.targets = 0
+        self.mapped = lru_cache(2)(partial(joblib.load, mmap_mode="r"))
+
+    def warm_up(self, job: Job, folder: Path) -> None:
+        """Pays for compilation before anything is timed, unless the method might keep what it learnt here."""
+        if self.method.reusable:
+            data = invented_patients(
+                WARM_UP_PATIENTS, min(len(self.mapped(folder / job.data).targets), 3), seed=0
+            )
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):  # so few may be too few
+                self.fit(job.parameters, job.seed, data[WARM_UP_TUNING:], data[:WARM_UP_TUNING])
+
+    def run(self, job: Job, folder: Path) -> JobResult:
+        self.model = None
+        with suppress(
+            OSError
+        ):  # on Linux, forgets the peak memory of earlier jobs, which may have had more data
+            Path("/proc/self/clear_refs").write_text("5")
+        data, split = self.mapped(folder / job.data), job.split
+        fit = self.fit(job.parameters, job.seed, data[split.train], data[split.tuning])
+        histories = self.mapped(folder / job.test_data).histories[split.test]
+        start = time.perf_counter()
+        scores = self.predict(histories, job.seed)
+        seconds = time.perf_counter() - start
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+            2**20 if sys.platform == "darwin" else 2**10
+        )
+        return JobResult(**vars(fit), scores=scores, predict_seconds=seconds, peak_memory_mb=peak)
+
+    def build(self, parameters: Parameters, seed: int) -> None:
+        name, self.model = self.method.name, None
+        try:
+            self.model = self.method.build(seed, **parameters)
+        except BadInput as error:
+            raise BadParameter(str(error) if name in str(error) else f"{name}: {error}") from error
+
+    def fit(self, parameters: Parameters, seed: int, train: Labelled, tuning: Labelled) -> Fit:
+        """`build` is not timed: it sees no data, and pays for the imports."""
+        with _seeded(seed):
+            self.build(parameters, seed)
+            start = time.perf_counter()
+            report = self.model.fit(train, tuning)
+            seconds = time.perf_counter() - start
+        self.targets = len(train.targets)
+        report = (
+            report if isinstance(report, FitReport) else FitReport()
+        )  # scikit-learn's habit is to return self
+        notes = [report.notes] if isinstance(report.notes, str) else [str(note) for note in report.notes]
+        return Fit(self.predict(tuning.histories, seed), notes, _plain_tables(report), seconds)
+
+    def predict(self, histories: Histories, seed: int) -> NDArray[np.float64]:
+        if not len(histories):
+            return np.zeros((0, self.targets))
+        with _seeded(seed):
+            return valid_scores(self.model.predict(histories), len(histories), self.targets)
+
+    def can_be_saved(self) -> bool:
+        return hasattr(self.model, "state") and hasattr(self.model, "restore")
+
+    def state(self) -> State:
+        """As it will be once a file has held it."""
+        state, file = self.model.state(), io.BytesIO()
+        try:
+            write_archive(file, {"state": state}, compress=False)
+        except TypeError as error:
+            raise MethodFailed(str(error)) from error
+        return read_archive(file)["state"]
+
+    def restore(self, parameters: Parameters, seed: int, state: State, targets: int) -> None:
+        self.build(parameters, seed)
+        self.model.restore(state)
+        self.targets = targets
+
+
+def store_data(data: Labelled, folder: Path, digest: str) -> None:
     """Workers map the file, so they share one copy of the data however many they are."""
     joblib.dump(data, folder / digest)
 
 
-def warm_up(job: Job, folder: Path) -> None:
-    """Pays for imports and compilation before anything is timed."""
-    data: Labelled = joblib.load(folder / job.data, mmap_mode="r")
-    is_case = data.cases[job.split.train].any(axis=1)
-    few = np.concatenate([job.split.train[rows][: WARM_UP_PATIENTS // 2] for rows in (is_case, ~is_case)])
-    model = build(job.method.load(), job.seed, job.choices[0])
-    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # so few patients may be too few
-        model.fit(data[few], data[few[::3]])
-        model.predict(data.histories[few])
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seeds the global generators, for methods that draw from them, and then gives the caller's back."""
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
 
 
-def run_job(job: Job, folder: Path) -> Result:
-    with suppress(OSError):  # on Linux, forgets the peak memory of earlier jobs, which may have had more data
-        Path("/proc/self/clear_refs").write_text("5")
-    data, test_data = (joblib.load(folder / digest, mmap_mode="r") for digest in (job.data, job.test_data))
-    method = job.method.load()
-    metric = worker_registry(()).metric(ranking_metric(len(data.targets)))
-    trained = train_model(
-        method, job.choices, job.seed, data[job.split.train], data[job.split.tuning], metric
-    )
-    histories = test_data.histories[job.split.test]
-    start = time.perf_counter()
-    scores = trained.scores(histories)
-    predict_seconds = time.perf_counter() - start
-    return Result(
-        scores,
-        trained.calibration,
-        [choice is trained.parameters for choice in job.choices].index(True),
-        list(trained.report.notes),
-        plain_tables(trained.report),
-        trained.seconds,
-        predict_seconds,
-        _peak_memory_mb(),
-    )
-
-
-def plain_tables(report: FitReport) -> dict[str, dict[str, list[Any]]]:
+def _plain_tables(report: FitReport) -> Tables:
     """Columns of numbers and text, whatever the method built them from."""
 
     def plain(value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
-        return value if isinstance(value, int | float | str | None) else str(value)
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else None
+        return value if type(value) in (int, bool) or value is None else str(value)
 
     return {
         str(name): {str(column): [plain(value) for value in values] for column, values in table.items()}
         for name, table in report.tables.items()
     }
-
-
-def _peak_memory_mb() -> float:
-    if sys.platform == "linux":  # where ru_maxrss starts at the parent's peak
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -13,17 +13,19 @@ from typing import Any
 
 from ..core.errors import BadInput, one_line
 
+Plugins = str | Path | Sequence[str | Path] | None
+
 
 @dataclass(frozen=True)
-class Source:
+class ModuleText:
     path: Path
     text: str
 
 
 @dataclass(frozen=True)
 class PluginFile:
-    source: Source
-    neighbours: tuple[Source, ...]  # the modules beside it that it imports
+    source: ModuleText
+    neighbours: tuple[ModuleText, ...]  # the modules beside it that it imports
 
     @property
     def texts(self) -> list[str]:
@@ -52,23 +54,27 @@ def imported_names(text: str | bytes) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def read_plugin_files(paths: Iterable[str | Path]) -> tuple[PluginFile, ...]:
+def plugin_paths(plugin: Plugins) -> list[str | Path]:
+    return [plugin] if isinstance(plugin, str | Path) else list(plugin or ())
+
+
+def read_plugin_files(plugin: Plugins) -> tuple[PluginFile, ...]:
     files = []
-    for path in {Path(path).resolve(): Path(path) for path in paths}.values():
+    for path in {Path(path).resolve(): Path(path) for path in plugin_paths(plugin)}.values():
         if not path.is_file():
             raise BadInput(
                 f"--plugin {path}: there is no such file. Give a .py file, or pip install a package."
             )
         try:
             first, *neighbours = _with_neighbours(path.resolve(), {}).values()
-        except (SyntaxError, ValueError) as error:
+        except (SyntaxError, ValueError, RecursionError) as error:
             raise BadInput(f"--plugin {path} will not load: {one_line(error)}") from error
         files.append(PluginFile(first, tuple(neighbours)))
     return tuple(files)
 
 
-def _with_neighbours(path: Path, found: dict[Path, Source]) -> dict[Path, Source]:
-    found[path] = Source(path, decode_source(path.read_bytes()))
+def _with_neighbours(path: Path, found: dict[Path, ModuleText]) -> dict[Path, ModuleText]:
+    found[path] = ModuleText(path, decode_source(path.read_bytes()))
     for name in sorted(imported_names(found[path].text)):
         beside = path.with_name(f"{name}.py")
         if beside not in found and beside.is_file() and not _installed_elsewhere(name, beside):
@@ -85,7 +91,7 @@ def _installed_elsewhere(name: str, beside: Path) -> bool:
 
 @dataclass
 class _Importer(MetaPathFinder, Loader):
-    sources: dict[str, Source]
+    sources: dict[str, ModuleText]
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name in self.sources else None

@@ -1,9 +1,11 @@
 """Every method, dataset and metric that is installed or given with `--plugin`."""
 
 import logging
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 from typing import Any
 
 import pluggy
@@ -11,19 +13,42 @@ import pluggy
 from ..core import plugins as hooks
 from ..core.errors import BadInput, suggest
 from ..core.plugins import Dataset, Method, Metric
-from .guests import guest
+from .pickling import pickled
+from .plugin_errors import calling_plugin, plugin_packages
 from .plugin_files import PluginFile
 
 log = logging.getLogger(__name__)
 
 KINDS: dict[str, type[Method | Dataset | Metric]] = {"method": Method, "dataset": Dataset, "metric": Metric}
+BUILT_IN = "harness_plugins"
+
+
+@dataclass(frozen=True)
+class PluginRef:
+    """How another process finds one method, dataset or metric, without loading any other plugin."""
+
+    kind: str
+    name: str
+    code: str | PluginFile | bytes  # an entry point, a file, or the pickle of an object from Python
+
+    def load(self) -> Any:
+        if isinstance(self.code, bytes):
+            return pickle.loads(self.code)
+        return next(one for kind, one in _records(self.code) if (kind, one.name) == (self.kind, self.name))
 
 
 @dataclass(frozen=True)
 class Entry:
     record: Any  # a Method, Dataset or Metric
     origin: str  # for people: "built-in", a distribution or a file
-    code: str | PluginFile | None  # an installed package, a file, or neither for an object passed from Python
+    ref: PluginRef
+
+    @classmethod
+    def from_python(cls, record: Method | Dataset | Metric) -> "Entry":
+        kind = next(kind for kind, expected in KINDS.items() if isinstance(record, expected))
+        if not isinstance(record.name, str) or not record.name:
+            raise BadInput(f"A {kind}'s name must be text, not {record.name!r}.")
+        return cls(record, "Python", PluginRef(kind, record.name, pickled(record)))
 
 
 @dataclass(frozen=True)
@@ -50,51 +75,54 @@ class Registry:
         applies = ("any", "one" if targets == 1 else "several")
         return [entry.record for entry in self.entries["metric"].values() if entry.record.applies in applies]
 
-    def add(self, kind: str, entry: Entry) -> None:
-        name = entry.record.name
-        if other := self.entries[kind].get(name):
-            raise BadInput(
-                f'The {kind} name "{name}" is used twice, by {other.origin} and {entry.origin}. Rename one.'
-            )
-        self.entries[kind][name] = entry
+    def add(self, records: Sequence[tuple[str, Any]], origin: str, code: str | PluginFile) -> None:
+        for kind, record in records:
+            if other := self.entries[kind].get(record.name):
+                raise BadInput(
+                    f'The {kind} name "{record.name}" is used twice, by {other.origin} and {origin}. Rename one.'
+                )
+            self.entries[kind][record.name] = Entry(record, origin, PluginRef(kind, record.name, code))
 
 
 def load_registry(files: Sequence[PluginFile] = ()) -> Registry:
     registry = Registry()
-    points = sorted(entry_points(group="harness"), key=lambda one: (not _built_in(one.module), one.value))
-    for point in points:
-        origin = "built-in" if _built_in(point.module) else point.dist.name if point.dist else point.name
+    points = entry_points(group="harness")
+    for point in sorted(points, key=lambda one: (package_of(one.module) != BUILT_IN, one.value)):
+        code = ":".join(filter(None, (point.module, point.attr)))
         try:
-            with guest(f"the installed plugin {point.value} will not load, so it is left out"):
-                records = _records(point.load())
+            with calling_plugin(f"the installed plugin {code} will not load, so it is left out"):
+                records = _records(code)
         except BadInput as error:
             log.warning("%s", error)
             continue
-        for kind, record in records:
-            registry.add(kind, Entry(record, origin, point.module.partition(".")[0]))
+        origin = "built-in" if package_of(code) == BUILT_IN else point.dist.name if point.dist else point.name
+        registry.add(records, origin, code)
     for file in files:
         name = file.source.path.name
-        with guest(f"--plugin {name} will not load"):
-            records = _records(file.load())
+        with calling_plugin(f"--plugin {name} will not load"):
+            records = _records(file)
         if not records:
             raise BadInput(
                 f"--plugin {name} registers nothing. It needs harness_methods, harness_datasets or "
                 "harness_metrics, marked @hookimpl and returning a list."
             )
-        for kind, record in records:
-            registry.add(kind, Entry(record, name, file))
+        registry.add(records, name, file)
     return registry
 
 
-def _built_in(module: str) -> bool:
-    return module.partition(".")[0] == "harness_plugins"
+def package_of(entry_point: str) -> str:
+    return entry_point.partition(":")[0].partition(".")[0]
 
 
-def _records(plugin: object) -> list[tuple[str, Any]]:
+def _records(code: str | PluginFile) -> list[tuple[str, Any]]:
     """A manager of its own for each plugin, since one exception aborts pluggy's whole call."""
     manager = pluggy.PluginManager("harness")
     manager.add_hookspecs(hooks)
-    manager.register(plugin)
+    if isinstance(code, str):
+        plugin_packages.add(package_of(code))
+    manager.register(
+        resolve_name(code if ":" in code else f"{code}:") if isinstance(code, str) else code.load()
+    )
     manager.check_pending()
     records = []
     for kind, expected in KINDS.items():

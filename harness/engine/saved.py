@@ -1,5 +1,7 @@
 """A fitted model, and its file. The file holds data only: the code comes from the installed plugin."""
 
+import logging
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,26 +14,31 @@ from ..analysis.calibration import Calibration
 from ..core.cohort import Sampling, Window
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
-from ..core.model import Model
-from ..core.validation import valid_scores
 from ..store.archive import MANIFEST, Damaged, read_archive, write_archive
+from ..store.outputs import Output
+from .evaluating import search
+from .executors.hosted import HostedModel
 from .fingerprints import versions
-from .guests import guest
-from .parameters import restored
-from .private import check_replaceable, private_file
+from .parameters import parameters_of, restored
+from .plan import Plan, Variant
+from .plugin_errors import calling_plugin
 from .registry import Registry
-from .training import build
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 KIND = "harness model"
+PARTS = {"calibration": Calibration, "window": Window, "sampling": Sampling}
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """Its method runs in a worker, which lasts as long as this object."""
+
     method: str
     parameters: dict[str, Any]
     seed: int
-    model: Model
+    model: HostedModel
     calibration: Calibration
     targets: Sequence[str]
     target_codes: Sequence[Sequence[str]]
@@ -43,8 +50,7 @@ class FittedModel:
 
     def scores(self, histories: Histories) -> NDArray[np.float64]:
         """Patients x targets; higher is more at risk."""
-        with guest(f"{self.method} cannot score these patients", MethodFailed):
-            return valid_scores(self.model.predict(histories), len(histories), len(self.targets))
+        return self.model.predict(histories)
 
     def probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64] | None:
         """None where the training sample does not say how common the outcome is."""
@@ -53,29 +59,71 @@ class FittedModel:
         return self.calibration.probabilities(scores, self.sampling.reweight_to)
 
     def save(self, path: str | Path) -> None:
-        require_saveable(self.method, self.model)
-        check_model_path(Path(path))
-        parts = {name: vars(getattr(self, name)) for name in ("calibration", "window", "sampling")}
-        with guest(f"{self.method} cannot be saved", MethodFailed):
-            parts["model"] = self.model.state()  # type: ignore[attr-defined]
+        require_saveable(self.model)
+        parts = {name: vars(getattr(self, name)) for name in PARTS} | {"model": self.model.state()}
         parts["parameters"] = {
             key: str(one) if isinstance(one, Path) else one for key, one in self.parameters.items()
         }
         content = {"kind": KIND, "format": FORMAT, "versions": versions(), **vars(self), **parts}
         try:
-            with private_file(Path(path)) as draft:
-                write_archive(draft, content, compress=True)
+            with model_file(path).writing() as files:
+                write_archive(files.path(Path(path), private=True), content, compress=True)
         except TypeError as error:
             raise MethodFailed(f"{self.method} cannot be saved: {error}") from error
 
 
-def check_model_path(path: Path) -> None:
-    check_replaceable(path, MANIFEST.encode(), "a saved model")
+def model_file(path: str | Path) -> Output:
+    def is_model(file: Path) -> bool:
+        try:
+            with zipfile.ZipFile(file) as archive, archive.open(MANIFEST) as manifest:
+                return manifest.read(100).startswith(f'{{"kind": "{KIND}"'.encode())
+        except Exception:  # zipfile and zlib each have several ways to say it
+            return False
+
+    return Output.file("a saved model", path, is_model)
 
 
-def require_saveable(name: str, model: Model) -> None:
-    if not (hasattr(model, "state") and hasattr(model, "restore")):
-        raise BadInput(f"{name} cannot be saved: its model needs state() and restore(state) methods.")
+def require_saveable(model: HostedModel) -> None:
+    if not model.can_be_saved():
+        raise BadInput(f"{model.name} cannot be saved: its model needs state() and restore(state) methods.")
+
+
+def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
+    """On the whole cohort but its tuning part, which chooses among the candidates and calibrates."""
+    seed, ref, parameters = plan.options.seed, variant.entry.ref, variant.candidates[0]
+    model = HostedModel.of(ref, parameters, seed)
+    task = plan.training_task()
+    if to_save:
+        model.build()
+        require_saveable(model)
+    cohort, data, [split] = task.cohort, task.cohort.labelled, task.splits
+    if len(variant.candidates) > 1:
+        [found] = search(plan, [task])
+        if found.failure:
+            raise MethodFailed(f"{variant.name} failed: {found.failure.cause}")
+        parameters = dict(found.best[split][1].parameters)
+        model = HostedModel.of(ref, parameters, seed)
+    log.info("Fitting %s", variant.name)
+    fit = model.fit(data[split.train], data[split.tuning])
+    # The defaults are saved too, so that the model is rebuilt alike after a release changes one.
+    declared = parameters_of(variant.entry.record.build).values()
+    defaults = {
+        one.name: one.default for one in declared if isinstance(one.default, bool | int | float | str)
+    }
+    return FittedModel(
+        ref.name,
+        defaults | parameters,
+        seed,
+        model,
+        Calibration.fit(fit.tuning_scores, data, split.train, split.tuning),
+        data.targets,
+        data.target_codes,
+        data.histories.codes,
+        cohort.window,
+        cohort.sampling,
+        cohort.simulated,
+        fit.notes,
+    )
 
 
 def read_model(path: Path, registry: Registry) -> FittedModel:
@@ -88,18 +136,16 @@ def read_model(path: Path, registry: Registry) -> FittedModel:
         raise BadInput(f"{damaged}.")
     if form > FORMAT:
         raise BadInput(f"{path} has format {form}, from a newer harness. Upgrade harness to read it.")
-    with guest(damaged):
-        name = content["method"]
-        if name not in registry.entries["method"]:
+    with calling_plugin(damaged):
+        if (name := content["method"]) not in registry.entries["method"]:
             raise BadInput(
                 f'{path} needs the method "{name}". Install its plugin, or give its file with --plugin.'
             )
-        method = registry.method(name)
-        model = build(method, content["seed"], restored(method.build, content["parameters"]))
-        require_saveable(name, model)
-        model.restore(content["model"])  # type: ignore[attr-defined]
+        entry = registry.entry("method", name)
+        model = HostedModel.of(
+            entry.ref, restored(entry.record.build, content["parameters"]), content["seed"]
+        )
+        model.restore(content["model"], len(content["targets"]))
         del content["versions"]
-        for part, kind in {"calibration": Calibration, "window": Window, "sampling": Sampling}.items():
-            content[part] = kind(**content[part])
-        content["model"] = model
+        content.update({part: kind(**content[part]) for part, kind in PARTS.items()}, model=model)
         return FittedModel(**content)

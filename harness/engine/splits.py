@@ -1,15 +1,14 @@
 """One splitter for every protocol: stratified, with matched sets kept whole, blind to the order of rows."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
-from ..core.errors import BadInput, suggest
+from ..core.errors import BadInput
+from ..results.experiment import Protocol
 
-Protocol = Literal["kfold", "holdout", "temporal", "external"]
 Rows = NDArray[np.int64]
 
 TUNING_SHARE = 0.15
@@ -36,8 +35,6 @@ def make_splits(
     seed: int = 0,
     test_cohort: Cohort | None = None,
 ) -> list[Split]:
-    if protocol not in get_args(Protocol):
-        raise BadInput(f'There is no protocol "{protocol}". {suggest(protocol, get_args(Protocol))}')
     if protocol == "external" and test_cohort is not None:
         test = np.argsort(test_cohort.patient)
         _require_both_classes("--test-dataset", "test", test_cohort, test)

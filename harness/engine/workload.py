@@ -1,28 +1,27 @@
 """A fixed piece of work, timed to learn how fast this machine is today. Baselines depend on it: never change it."""
 
 import time
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from ..core.errors import MethodFailed
-from .worker import Failure, Worker
+from .executors.calls import Failure
+from .executors.workers import ProcessWorker
 
 
 def workload_seconds() -> float:
     """In a worker, so with a job's thread budget."""
-    worker = Worker()
-    try:
+    with closing(ProcessWorker(partial(np.random.default_rng, 0))) as worker:
         seconds = worker.call(_best_time, timeout=300)
-    finally:
-        worker.close()
     if isinstance(seconds, Failure):
         raise MethodFailed(f"The fixed workload could not be timed: {seconds.cause}")
     return seconds
 
 
-def _best_time() -> float:
+def _best_time(random: np.random.Generator) -> float:
     """The interpreter, matrix products and scattered memory reads: what methods spend their time on."""
-    random = np.random.default_rng(0)
     matrix, values = random.random((400, 400), np.float32), random.random(1_000_000)
     order = random.permutation(len(values))
     times = []

@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..api.comparison import Comparison, run
-from ..api.datasets import Source, load, name_of
-from ..api.explaining import Explanation, explain
-from ..core.cohort import Cohort, Sampling
-from ..core.errors import BadInput
-from ..engine.registry import load_registry
-from ..report.reproduction import Section
+import harness
+from harness import BadInput, Cohort, Comparison, Sampling
 
-Json = dict[str, Any]
+from ..report.reproduction import Section
+from ..results.explanation import Explained
+from ..results.summary import MethodResult
+
+Parameters = dict[str, Any]
 Rows = NDArray[np.intp]
-Variants = Mapping[str, tuple[str, Json]]  # a row's name: its method and parameters
+Variants = Mapping[str, tuple[str, Parameters]]  # a row's name: its method and parameters
 
 FEWEST = 24  # cases, and controls: enough for two samples in ten folds, with no small count to publish
 SMALL_NETWORK = {"filters": 4, "units": 16, "epochs": 2, "max_codes": 64}  # one shape, compiled once
@@ -31,14 +30,15 @@ class Paper:
     dataset: str  # the simulated one, used unless the user names another
     methods: Sequence[str]
     recipe: Callable[["Bench"], Iterable[Section]]
-    quick: Mapping[str, Json] = field(default_factory=dict)  # methods' parameters in a quick run
+    quick: Mapping[str, Parameters] = field(default_factory=dict)  # methods' parameters in a quick run
 
 
 @dataclass
 class Bench:
     paper: Paper
-    source: Source
-    settings: Mapping[str, Json]  # for each of the paper's methods, and the dataset
+    name: str  # of the dataset
+    dataset: str | Path | Cohort
+    settings: Mapping[str, Parameters]  # for each of the paper's methods, and the dataset
     quick: bool
     seed: int
     jobs: int | None
@@ -49,15 +49,16 @@ class Bench:
 
     def cohort(self, **sizes: float) -> Cohort:
         """`sizes` apply to the paper's own simulated dataset."""
-        name = name_of(self.source)
-        parameters = (sizes if self.source == self.paper.dataset else {}) | self.settings[name]
-        cohort = load(load_registry(), self.source, self.seed, parameters)
+        cohort = self.dataset
+        if not isinstance(cohort, Cohort):
+            parameters = (sizes if cohort == self.paper.dataset else {}) | self.settings[self.name]
+            cohort = harness.load_dataset(cohort, self.seed, **parameters)
         self.simulated = cohort.simulated
         return cohort
 
     def case_control(self, **sizes: float) -> tuple[Cohort, Rows, Rows]:
         """The cohort, to be sampled on its outcome, with the rows of its cases and controls in random order."""
-        cohort, name = self.cohort(**sizes), name_of(self.source)
+        cohort, name = self.cohort(**sizes), self.name
         data = cohort.labelled
         if len(data.targets) > 1:
             raise BadInput(f"{name} has several targets, and this paper has one. Give another --dataset.")
@@ -70,20 +71,16 @@ class Bench:
             )
         return replace(cohort, sampling=Sampling(on_outcome=True)), cases, controls
 
-    def set(self, method: str, **parameters: Any) -> Json:
+    def set(self, method: str, **parameters: Any) -> Parameters:
         """The `set` of a call: the user's values for a method, under those that an experiment varies."""
         return {f"{method}.{key}": value for key, value in (self.settings[method] | parameters).items()}
 
     def run(
         self, methods: Sequence[str] | Variants, cohorts: Mapping[str, Cohort], **options: Any
     ) -> Comparison:
-        registry = load_registry()
         variants = methods if isinstance(methods, Mapping) else {name: (name, {}) for name in methods}
-        comparison = run(
-            [
-                row if row == name else replace(registry.method(name), name=row)
-                for row, (name, _) in variants.items()
-            ],
+        comparison = harness.run(
+            [f"{row}={name}" for row, (name, _) in variants.items()],
             cohorts,
             set={
                 f"{row}.{key}": value
@@ -94,22 +91,23 @@ class Bench:
             jobs=self.jobs,
             cache=self.cache,
             out=tempfile.mkdtemp(dir=self.scratch),
-            report=False,
-            **options,
+            **{"report": False} | options,
         )
         for results in results_of(comparison).values():
-            self.failures |= {name: one["error"] for name, one in results.items() if one["status"] != "ok"}
+            self.failures |= {name: one.error for name, one in results.items() if one.error}
         return comparison
 
-    def explain(self, method: str, cohort: Cohort, top: int) -> Explanation:
+    def explain(self, method: str, cohort: Cohort, top: int) -> Explained:
         out = tempfile.mkdtemp(dir=self.scratch)
-        return explain(method, cohort, set=self.set(method), seed=self.seed, out=out, top=top)
+        return harness.explain(
+            method, cohort, set=self.set(method), seed=self.seed, out=out, top=top
+        ).published
 
 
-def results_of(comparison: Comparison) -> dict[str, dict[str, Json]]:
-    """Each method's part of the summary, by dataset and name, best first."""
+def results_of(comparison: Comparison) -> dict[str, dict[str, MethodResult]]:
+    """Each method's part of the published summary, by dataset and name, best first."""
     return {
-        one["name"]: {row["name"]: row for row in one["methods"]} for one in comparison.summary["datasets"]
+        one.name: {method.name: method for method in one.methods} for one in comparison.published.datasets
     }
 
 

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from ..analysis.contributions import contributions
-from ..api.comparison import Comparison
-from ..api.models import fit, load_model
-from ..core.cohort import Cohort
-from ..core.kinds import Kind
+import harness
+from harness import Cohort, Comparison
+
 from ..report.reproduction import Plot, Section
-from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
-from .rows import figures, losses, notes, order
+from .bench import FEWEST, SMALL_NETWORK, Bench, Paper, held_out, results_of
+from .rows import Row, figures, losses, named, notes, order
 
 CONTROLS = 8
 PRUNE = 2 / 3  # the paper's model shrinks to a third
 METHODS = ["deep-koa", "logistic-regression"]
-INPUTS: dict[str, list[Kind]] = {"diagnoses": ["diagnosis"], "drugs": ["drug"], "both": ["diagnosis", "drug"]}
+INPUTS: dict[str, list[Literal["diagnosis", "drug"]]] = {
+    "diagnoses": ["diagnosis"],
+    "drugs": ["drug"],
+    "both": ["diagnosis", "drug"],
+}
 COLUMNS = ["AUROC", "sensitivity", "specificity", "PPV"]
 TABLE_2 = {
     "diagnoses": (0.94, 0.83, 0.91, 0.76),
@@ -41,10 +44,10 @@ def recipe(bench: Bench) -> Iterator[Section]:
         yield _learning_curves(comparison)
         yield _elimination(bench, cohort)
         tested = held_out(comparison, "both", cohort)
-        yield _pruning(bench, cohort[~tested], cohort[tested])
+        yield _pruning(bench, cohort[~tested], cohort[tested], comparison.published.datasets[-1].hidden)
 
 
-def _only(cohort: Cohort, kinds: list[Kind]) -> Cohort:
+def _only(cohort: Cohort, kinds: list[Any]) -> Cohort:
     histories = cohort.labelled.histories
     return replace(
         cohort, labelled=replace(cohort.labelled, histories=histories.where(histories.is_kind(*kinds)))
@@ -87,7 +90,8 @@ def _learning_curves(comparison: Comparison) -> Section:
 
 
 def _elimination(bench: Bench, cohort: Cohort) -> Section:
-    rows = losses(bench.explain("deep-koa", cohort, top=15), "demographics", "groups")
+    explained = bench.explain("deep-koa", cohort, top=15)
+    rows = losses(explained, {named(row.group, row.name): row for row in explained.groups})
     rows = [row | {"in the paper": TABLE_3.get(row["taken out"])} for row in rows]
     text = [
         "What AUROC loses, in hundredths, when age, sex or one group of codes is taken out of the held-out "
@@ -100,12 +104,14 @@ def _elimination(bench: Bench, cohort: Cohort) -> Section:
     return Section("elimination", "Elimination of code groups", text, rows, plot, digits=2)
 
 
-def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Section:
-    def row(model: str, prune: float, megabytes: int) -> Json:
+def _pruning(bench: Bench, train: Cohort, test: Cohort, hidden: bool) -> Section:
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    def row(model: str, prune: float, megabytes: int) -> Row:
         path, data = bench.scratch / model, test.labelled
-        fit("deep-koa", train, path, set=bench.set("deep-koa", prune=prune), seed=bench.seed)
-        auroc = contributions(data.labels, data.at_risk, load_model(path).scores(data.histories)).estimate()
-        ours = {"model": model, "MB": path.stat().st_size / 1e6, "AUROC": auroc.value}
+        harness.fit("deep-koa", train, path, set=bench.set("deep-koa", prune=prune), seed=bench.seed)
+        auroc = float(roc_auc_score(data.labels[:, 0], harness.load_model(path).scores(data.histories)[:, 0]))
+        ours = {"model": model, "MB": path.stat().st_size / 1e6, "AUROC": None if hidden else auroc}
         return ours | {"MB in the paper": megabytes, "AUROC in the paper": 0.97}
 
     text = [
@@ -116,7 +122,7 @@ def _pruning(bench: Bench, train: Cohort, test: Cohort) -> Section:
     return Section("pruning", "Pruning", text, [row("whole", 0, 442), row("pruned", PRUNE, 147)])
 
 
-PAPER = Paper(
+PAPER: Paper = Paper(
     "Deep-KOA: knee osteoarthritis by a convolutional network",
     "koa-synthetic",
     METHODS,

@@ -1,21 +1,15 @@
 """eDRAM: the choice of rank, the comparison over 50 control groups, and the time to assess 50,000 patients."""
 
-import logging
-import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ..api.models import fit
-from ..core.cohort import Cohort
-from ..core.errors import MethodFailed
-from ..core.histories import Histories
+from harness import Cohort
+
 from ..report.reproduction import Plot, Section
-from .bench import Bench, Json, Paper, results_of
-from .rows import figures, notes, order
-
-log = logging.getLogger(__name__)
+from .bench import Bench, Paper, results_of
+from .rows import Row, figures, notes, order
 
 SECONDS = {"nmf-svm": 0.12, "cmar": 0.30, "cbs": 0.61, "bayesfm": 41.90}  # the paper's Table 3
 METHODS = list(SECONDS)
@@ -34,7 +28,9 @@ def recipe(bench: Bench) -> Iterator[Section]:
     yield _ranks(bench, sample(0, 0), folds)
     yield _comparison(bench, {f"group {group}": sample(1, group) for group in range(1, groups + 1)}, folds)
     replicated = np.concatenate([np.resize(rows, assessed // 2) for rows in (cases, controls)])
-    yield _assessment(bench, sample(0, 0), cohort.labelled.histories[replicated])
+    yield _assessment(
+        bench, sample(0, 0), replace(cohort[replicated], patient=np.char.mod("copy %d", np.arange(assessed)))
+    )
 
 
 def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
@@ -56,12 +52,15 @@ def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
 def _comparison(bench: Bench, groups: Mapping[str, Cohort], folds: int) -> Section:
     results = list(results_of(bench.run(METHODS, groups, folds=folds)).values())
 
-    def over_groups(method: str, metric: str, label: str) -> Json:
-        means = [group[method]["metrics"].get(metric, {}).get("mean") for group in results]
-        defined = None not in means
-        return {label: np.mean(means), f"{label} SD": np.std(means)} if defined else {label: None}
+    def over_groups(method: str, metric: str, label: str) -> Row:
+        means = [mean for group in results if (mean := group[method].value(metric)) is not None]
+        return (
+            {label: np.mean(means), f"{label} SD": np.std(means)}
+            if len(means) == len(results)
+            else {label: None}
+        )
 
-    rows: list[Json] = [{"method": method} for method in METHODS]
+    rows: list[Row] = [{"method": method} for method in METHODS]
     for row in rows:
         for metric, label in zip([*METRICS, "auroc"], [*METRICS, "AUROC"], strict=True):
             row |= over_groups(row["method"], metric, label)
@@ -78,13 +77,11 @@ def _comparison(bench: Bench, groups: Mapping[str, Cohort], folds: int) -> Secti
     return Section("comparison", "Against CMAR, CBS and BayesFM", text, rows, plot)
 
 
-def _assessment(bench: Bench, train: Cohort, patients: Histories) -> Section:
+def _assessment(bench: Bench, train: Cohort, patients: Cohort) -> Section:
+    comparison = bench.run(METHODS, {"first": train}, protocol="external", test_dataset=patients)
+    timed = {method.name: method.predict_seconds for method in comparison.exact.datasets[0].methods}
     rows = [
-        {
-            "method": method,
-            "seconds": _seconds(bench, method, train, patients),
-            "seconds in the paper": seconds,
-        }
+        {"method": method, "seconds": timed[method], "seconds in the paper": seconds}
         for method, seconds in SECONDS.items()
     ]
     text = [
@@ -97,18 +94,4 @@ def _assessment(bench: Bench, train: Cohort, patients: Histories) -> Section:
     return Section("assessment-time", "Assessment time", text, rows, plot)
 
 
-def _seconds(bench: Bench, method: str, train: Cohort, patients: Histories) -> float | None:
-    try:
-        with threadpool_limits(1):
-            model = fit(method, train, set=bench.set(method), seed=bench.seed)
-            log.info("Timing %s", method)
-            model.scores(patients[:100])  # compilation is not assessment
-            start = time.perf_counter()
-            model.scores(patients)
-            return time.perf_counter() - start
-    except MethodFailed as error:
-        bench.failures.setdefault(method, str(error))
-        return None
-
-
-PAPER = Paper("eDRAM: rheumatoid arthritis by matrix factorisation", "ra-synthetic", METHODS, recipe)
+PAPER: Paper = Paper("eDRAM: rheumatoid arthritis by matrix factorisation", "ra-synthetic", METHODS, recipe)

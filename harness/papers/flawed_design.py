@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..api.datasets import load_dataset
-from ..api.synthesis import synth
-from ..core.cohort import Cohort
-from ..core.errors import BadInput
+import harness
+from harness import BadInput, Cohort
+
 from ..report.reproduction import Plot, Section
-from .bench import Bench, Json, Paper, results_of
-from .rows import figures
+from .bench import Bench, Paper, results_of
+from .rows import Row, figures
 
 DATASET, OUTCOME, MIN_RECORDS = "ra-synthetic", "714.0", 3
 METHODS = ["logistic-regression", "lightgbm", "visit-count", "recency", "age-sex"]
@@ -21,13 +20,15 @@ WINDOW, GAP = 1095, 180
 
 
 def recipe(bench: Bench) -> Iterator[Section]:
-    if bench.source != DATASET or bench.settings[DATASET]:
+    if bench.dataset != DATASET or bench.settings[DATASET]:
         raise BadInput(
             "flawed-design makes its own records, with no signal. Leave out --dataset and its --set."
         )
     people, folds = (1500, 3) if bench.quick else (20_000, 5)
     settings = {f"{DATASET}.signal": 0, f"{DATASET}.controls": 9}
-    study = synth(DATASET, bench.scratch, patients=people, format="parquet", seed=bench.seed, set=settings)
+    study = harness.synth(
+        DATASET, bench.scratch, patients=people, format="parquet", seed=bench.seed, set=settings
+    )
     onset, never = _cases_and_controls(study.parent, bench.seed)
     eve = onset - pd.Timedelta(days=1)
     gap = pd.Timedelta(days=GAP)
@@ -35,10 +36,10 @@ def recipe(bench: Bench) -> Iterator[Section]:
         "whole record (eDRAM)": _given(study, eve, never["end"], None),
         "last visit, no gap": _given(study, eve, never["last"], WINDOW),
         "last visit, with a gap (TPM-CNN)": _given(study, eve - gap, never["last"] - gap, WINDOW),
-        "same day (ours)": load_dataset(study, bench.seed, controls=1, match=[]),
+        "same day (ours)": harness.load_dataset(study, bench.seed, controls=1, match=[]),
     }
     results = results_of(bench.run(METHODS, cohorts, folds=folds))
-    rows: list[Json] = [{"controls": name} for name in cohorts]
+    rows: list[Row] = [{"controls": name} for name in cohorts]
     for row in rows:
         for method in METHODS:
             mean, low, high = figures(results[row["controls"]][method], "auroc", interval=True).values()
@@ -79,7 +80,7 @@ def _given(study: Path, cases: "pd.Series", controls: "pd.Series", history_days:
     given = study.with_name("given.toml")
     source = study.read_text("utf-8").partition("[design]")[0]
     given.write_text(f'{source}[design]\nkind = "given"\npath = "cohort.csv"\n', "utf-8")
-    return load_dataset(given, **({"history_days": history_days} if history_days else {}))
+    return harness.load_dataset(given, **({"history_days": history_days} if history_days else {}))
 
 
-PAPER = Paper("What a flawed design is worth", DATASET, METHODS, recipe)
+PAPER: Paper = Paper("What a flawed design is worth", DATASET, METHODS, recipe)

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ..core.cohort import Cohort
+from harness import Cohort
+
 from ..report.reproduction import Plot, Section
-from .bench import FEWEST, SMALL_NETWORK, Bench, Json, Paper, held_out, results_of
-from .rows import figures, losses, notes, odds_ratios, order
+from ..results.summary import MethodResult
+from .bench import FEWEST, SMALL_NETWORK, Bench, Paper, held_out, results_of
+from .rows import Row, figures, losses, named, notes, odds_ratios, order
 
 METHODS = ["tpm-cnn", "logistic-regression", "age-sex"]
 METRICS = ["auroc", "sensitivity", "specificity", "ppv", "npv"]
@@ -50,7 +52,7 @@ def _folds(bench: Bench, samples: Mapping[str, Cohort]) -> Section:
         ours = [
             {"method": f"{name} at {ratio}", **figures(results[ratio][name], *METRICS)} for name in METHODS
         ]
-        paper: Json = {"method": f"the paper at {ratio}"}
+        paper: Row = {"method": f"the paper at {ratio}"}
         for metric, (mean, sd) in PRINTED.get(ratio, {}).items():
             paper |= {metric: mean, f"{metric} SD": sd}
         rows += [paper, *ours] if ratio in PRINTED else ours
@@ -67,7 +69,7 @@ def _folds(bench: Bench, samples: Mapping[str, Cohort]) -> Section:
     )
 
 
-def _holdout(results: Mapping[str, Mapping[str, Json]], cases: int) -> Section:
+def _holdout(results: Mapping[str, Mapping[str, MethodResult]], cases: int) -> Section:
     rows = [
         {"method": f"{name} at {ratio}", **figures(results[ratio][name], *METRICS, interval=True)}
         for ratio in results
@@ -90,7 +92,12 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Section]:
     ]
     plot = Plot("dots", ["AUROC points lost"], "AUROC points lost")
     yield Section(
-        "occlusion", "Occlusion", text, losses(explanation, "demographics", "codes"), plot, digits=2
+        "occlusion",
+        "Occlusion",
+        text,
+        losses(explanation, {named(row.code, row.name): row for row in explanation.codes}),
+        plot,
+        digits=2,
     )
     text = [
         "The odds of the outcome with each of those codes against without it, one code at a time; 95 % "
@@ -101,7 +108,7 @@ def _occlusion(bench: Bench, ratio: str, cohort: Cohort) -> Iterator[Section]:
     yield Section("odds-ratios", "Odds ratios", text, odds_ratios(explanation), plot, digits=2)
 
 
-PAPER = Paper(
+PAPER: Paper = Paper(
     "TPM-CNN: psoriatic arthritis from temporal phenomic maps",
     "psa-synthetic",
     METHODS,

@@ -1,139 +1,121 @@
 """An explanation in words and tables, and its folder."""
 
-import json
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
-from ..engine.private import private_file
+from ..analysis.disclosure import published
+from ..results.explanation import CodeLoss, Explained, Loss, Tables
+from ..results.summary import HIDDEN
+from ..store.outputs import PRIVATE, Output
 from . import markup
 from .leaderboards import interval, label, number, title
 from .markup import Block, Heading, Table
-from .run_folder import PRIVATE, check_own, read_versioned
 
-Json = dict[str, Any]
-Tables = dict[str, dict[str, list[Any]]]
-Format = Literal["table", "json", "markdown"]
+ExplanationFormat = Literal["table", "json", "markdown"]
 
-FORMAT = 1
 SUMMARY, PAGE = "explanation.json", "explanation.md"
-LEARNT = PRIVATE / "learnt.md"
+EXACT, LEARNT = f"{PRIVATE}/{SUMMARY}", f"{PRIVATE}/learnt.md"
 PRINTED_TABLES, PRINTED_ROWS = 3, 10
-
-LOSS = ["loss", "loss_low", "loss_high"]
-ODDS = ["cases", "controls", "odds_ratio", "odds_ratio_low", "odds_ratio_high"]
-COLUMNS = {
-    "codes": ["code", "name", *LOSS, "target", *ODDS],
-    "groups": ["group", "name", *LOSS],
-    "demographics": ["fact", *LOSS],
-    "periods": ["period", *LOSS],
-}
-TAKEN_OUT = {
-    "codes": "a code",
-    "groups": "a group of codes",
-    "demographics": "age or sex",
-    "periods": "a period before the cut-off",
+PARTS = {  # what is taken out, and the columns that name it
+    "codes": ("a code", ["code", "name"]),
+    "groups": ("a group of codes", ["group", "name"]),
+    "demographics": ("age or sex", ["fact"]),
+    "periods": ("a period before the cut-off", ["period"]),
 }
 
 
-def render(summary: Json, learnt: Tables, form: Format) -> str:
+def render_explanation(explained: Explained, form: ExplanationFormat, decimals: int = 4) -> str:
     """The method's own tables may describe single patients, so they are shown only for simulated ones."""
-    shown = learnt if summary["simulated"] else {}
+    shown = explained if explained.simulated else explained.but(tables=None)
     if form == "json":
-        return json.dumps(summary | {"tables": _finite(shown) if shown else None}, indent=1, allow_nan=False)
-    parts = [*_blocks(summary), *islice(_learnt_tables(shown, PRINTED_ROWS), PRINTED_TABLES)]
-    if learnt:
-        parts.append(f"The method's own tables, in full: {Path(summary['folder'], LEARNT)}")
+        return shown.text()
+    parts = [
+        *_blocks(shown, f"+.{decimals}f"),
+        *islice(_learnt(shown.tables or {}, PRINTED_ROWS), PRINTED_TABLES),
+    ]
+    if explained.tables:
+        parts.append(f"The method's own tables, in full: {Path(explained.folder, LEARNT)}")
     return (markup.terminal if form == "table" else markup.markdown)(parts)
 
 
-def check_free(out: str | Path | None) -> None:
-    def read(folder: Path) -> object:
-        return read_versioned(folder / SUMMARY, FORMAT, "an explanation", *COLUMNS)
-
-    check_own(out, (SUMMARY, PAGE, LEARNT), read, "harness explain did not write")
-
-
-def write(folder: Path, summary: Json, learnt: Tables) -> None:
-    (folder / SUMMARY).write_text(render(summary, learnt, "json") + "\n", "utf-8")
-    (folder / PAGE).write_text(render(summary, learnt, "markdown") + "\n", "utf-8")
-    (folder / LEARNT).unlink(missing_ok=True)
-    if learnt:
-        with private_file(folder / LEARNT) as path:
-            path.write_text(markup.markdown([_heading(summary), *_learnt_tables(learnt)]) + "\n", "utf-8")
+def explanation_output(folder: Path) -> Output:
+    return Output(
+        "from harness explain", folder, [SUMMARY, PAGE, EXACT, LEARNT], Explained.is_at(folder / SUMMARY)
+    )
 
 
-def _heading(summary: Json) -> Heading:
-    return Heading(f"{summary['method']} on {title(summary['dataset'], summary['simulated'])}")
+def write_explanation(explained: Explained) -> None:
+    folder, shown = Path(explained.folder), published(explained)
+    with explanation_output(folder).writing() as files:
+        files.text(folder / SUMMARY, render_explanation(shown, "json") + "\n")
+        files.text(folder / PAGE, render_explanation(shown, "markdown", 4 if shown.simulated else 3) + "\n")
+        files.text(folder / EXACT, render_explanation(explained, "json") + "\n", private=True)
+        if explained.tables:
+            text = markup.markdown([_heading(explained), *_learnt(explained.tables)])
+            files.text(folder / LEARNT, text + "\n", private=True)
 
 
-def _blocks(summary: Json) -> Iterator[Block]:
-    metric = label(summary["metric"])
-    yield _heading(summary)
+def _heading(explained: Explained) -> Heading:
+    return Heading(f"{explained.method} on {title(explained.dataset, explained.simulated)}")
+
+
+def _blocks(explained: Explained, form: str) -> Iterator[Block]:
+    metric = label(explained.metric)
+    yield _heading(explained)
+    if explained.hidden:
+        yield f"The held-out patients include 1 to 10 cases or controls, so the figures are only in {EXACT}."
+        return
     yield (
-        f"{metric} is {number(summary['intact'])} on {'a sample of ' if summary['sampled'] else ''}a held-out "
-        f"fifth of the patients; seed {summary['seed']}. A loss is what {metric} falls by when one thing is "
+        f"{metric} is {number(explained.intact)} on {'a sample of ' * explained.sampled}a held-out "
+        f"fifth of the patients; seed {explained.seed}. A loss is what {metric} falls by when one thing is "
         "taken out of their histories. It shows what the model relies on, not what causes the disease."
-        + ("" if summary["simulated"] else " Codes and groups that 1 to 10 patients have are left out.")
+        + ("" if explained.simulated else " Codes and groups that 1 to 10 patients have are left out.")
     )
-    for part, what in TAKEN_OUT.items():
-        if not summary[part]:
+    for part, (what, names) in PARTS.items():
+        if losses := getattr(explained, part):
+            rows = [_loss_row(loss, names, form) for loss in losses]
+            yield Table(
+                f"{metric} lost without {what}", [*names, "loss", "95% interval"], rows, range(len(names))
+            )
+        else:
             yield f"Taking out {what} changes no score, or there is none to show."
-            continue
-        names = COLUMNS[part][: COLUMNS[part].index("loss")]
-        rows = [
-            [
-                *(row[name] or "" for name in names),
-                number(row["loss"], "+.4f"),
-                _interval(row, "loss", "+.4f"),
-            ]
-            for row in summary[part]
-        ]
+    if explained.codes:
+        names = ["code", "target"] if explained.targets > 1 else ["code"]
         yield Table(
-            f"{metric} lost without {what}", [*names, "loss", "95% interval"], rows, range(len(names))
+            f"Odds ratios in the whole cohort, {'within matched sets' if explained.matched_sets else 'unadjusted'}",
+            [*names, "cases with it", "controls with it", "odds ratio", "95% interval"],
+            [
+                [*(getattr(row, name) or HIDDEN for name in names), *_odds_cells(row)]
+                for row in explained.codes
+            ],
+            range(len(names)),
         )
-    if summary["codes"]:
-        yield _odds_table(summary)
-    yield from (f"Note: {note}" for note in summary["notes"])
+    yield from (f"Note: {note}" for note in explained.notes)
 
 
-def _odds_table(summary: Json) -> Table:
-    def figures(row: Json) -> list[str]:
-        if row["cases"] is None:
-            return ["hidden"] * 3 + [""]
-        ratio = number(row["odds_ratio"], ".2f"), _interval(row, "odds_ratio", ".2f")
-        return [f"{row['cases']:,}", f"{row['controls']:,}", *ratio]
-
-    names = ["code", "target"] if summary["targets"] > 1 else ["code"]
-    return Table(
-        f"Odds ratios in the whole cohort, {'within matched sets' if summary['matched_sets'] else 'unadjusted'}",
-        [*names, "cases with it", "controls with it", "odds ratio", "95% interval"],
-        [[*(row[name] for name in names), *figures(row)] for row in summary["codes"]],
-        range(len(names)),
-    )
+def _loss_row(loss: Loss, names: Sequence[str], form: str) -> list[str]:
+    cells = [getattr(loss, name) or "" for name in names]
+    return [*cells, number(loss.loss, form), _interval(loss.loss_low, loss.loss_high, form)]
 
 
-def _interval(row: Json, name: str, form: str) -> str:
-    return interval(None if row[f"{name}_low"] is None else [row[f"{name}_low"], row[f"{name}_high"]], form)
+def _odds_cells(row: CodeLoss) -> list[str]:
+    if row.cases is None:
+        return [HIDDEN] * 3 + [""]
+    ratio = number(row.odds_ratio, ".2f"), _interval(row.odds_ratio_low, row.odds_ratio_high, ".2f")
+    return [f"{row.cases:,}", f"{row.controls:,}", *ratio]
 
 
-def _learnt_tables(learnt: Tables, most_rows: int | None = None) -> Iterator[Table]:
+def _interval(low: float | None, high: float | None, form: str) -> str:
+    return interval(None if low is None or high is None else (low, high), form)
+
+
+def _learnt(tables: Tables, most_rows: int | None = None) -> Iterator[Table]:
     def cell(value: Any) -> str:
         return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
-    for name, columns in learnt.items():
+    for name, columns in tables.items():
         if rows := [list(map(cell, row)) for row in islice(zip_longest(*columns.values()), most_rows)]:
             text = [index for index, values in enumerate(columns.values()) if str in map(type, values)]
             yield Table(f"Learnt: {name}", list(columns), rows, text or (0,))
-
-
-def _finite(learnt: Tables) -> Tables:
-    def finite(value: Any) -> Any:
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    return {
-        name: {column: list(map(finite, values)) for column, values in columns.items()}
-        for name, columns in learnt.items()
-    }

@@ -1,24 +1,26 @@
 """The gate's verdict for a terminal, a pull request or a CI server."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+import re
+from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from ..analysis.gate import Change, Mark
+from ..results.baseline import Change, GateResult, Mark
+from ..store.outputs import Output
 from . import markup
 from .leaderboards import number
 
 GateFormat = Literal["table", "markdown", "json"]
 
+SUITE = "harness gate"
 
-def render_gate(changes: Sequence[Change], notes: Sequence[str], form: GateFormat) -> str:
-    failed = sum(bool(change.problems) for change in changes)
+
+def render_gate(result: GateResult, form: GateFormat) -> str:
+    changes, notes, failed = result.changes, result.notes, result.failures
     if form == "json":
-        return json.dumps(
-            {"passed": not failed, "notes": notes, "methods": [*map(asdict, changes)]}, indent=1
-        )
+        methods = [change.model_dump(mode="json") for change in changes]
+        return json.dumps({"passed": not failed, "notes": notes, "methods": methods}, indent=1)
     blocks: list[markup.Block] = []
     for dataset in dict.fromkeys(change.before.dataset for change in changes):
         rows = sorted(
@@ -26,15 +28,29 @@ def render_gate(changes: Sequence[Change], notes: Sequence[str], form: GateForma
         )
         header = ["method", rows[0].before.metric, "change", "was s", "now s", "verdict"]
         blocks.append(markup.Table(dataset, header, [_row(change) for change in rows], (0, 5)))
+    if any(change.before.value is None for change in changes):
+        blocks.append(
+            "A baseline holds no figure that rests on 1 to 10 real patients, so it cannot guard one."
+        )
     verdict = f"The gate failed: {failed} of {len(changes)} regressed." if failed else "The gate passed."
     return (markup.markdown if form == "markdown" else markup.terminal)([*blocks, *notes, verdict])
 
 
-def junit(changes: Sequence[Change]) -> bytes:
-    failures = sum(bool(change.problems) for change in changes)
-    counts = {"tests": str(len(changes)), "failures": str(failures), "errors": "0"}
+def junit_file(path: str | Path) -> Output:
+    def is_ours(file: Path) -> bool:
+        with file.open("rb") as stream:
+            return bool(
+                re.match(rf'<[?]xml.*\s*<testsuites .*\s*<testsuite .*"{SUITE}"'.encode(), stream.read(512))
+            )
+
+    return Output.file("a JUnit report from harness gate", path, is_ours)
+
+
+def write_junit(path: Path, result: GateResult) -> None:
+    changes = result.changes
+    counts = {"tests": str(len(changes)), "failures": str(result.failures), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name="harness gate")
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=SUITE)
     for change in changes:
         names = {"classname": change.before.dataset, "name": change.before.method}
         case = ElementTree.SubElement(
@@ -46,7 +62,8 @@ def junit(changes: Sequence[Change]) -> bytes:
                 case, "failure", message=markup.printable("; ".join(change.problems.values()))
             )
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    with junit_file(path).writing() as files:
+        files.path(path).write_bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
 
 def _row(change: Change) -> list[str]:
@@ -57,7 +74,8 @@ def _row(change: Change) -> list[str]:
         number(None if value is None or before.value is None else value - before.value, "+.3f"),
         number(_seconds(before, change), ".2f"),
         number(_seconds(change.now, change), ".2f"),
-        "; ".join(change.problems.values()) or "ok",
+        "; ".join(change.problems.values())
+        or ("ok" if before.value is not None else f"{before.metric} is unguarded"),
     ]
 
 

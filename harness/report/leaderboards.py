@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..results.experiment import Experiment
-from ..results.summary import DatasetResult, MethodResult, MetricResult, Size, Summary
+from ..results.summary import HIDDEN, DatasetResult, MethodResult, MetricResult, Size, Summary
 from .markup import Block, Heading, Table
 
 LABELS = {"auroc": "AUROC", "auprc": "AUPRC", "ppv": "PPV", "npv": "NPV", "brier": "Brier"}
 SECONDARY = ("auprc", "ppv", "npv", "brier")  # left to the files, so that the terminal's table stays narrow
-HIDDEN = "hidden"
 WHY_HIDDEN = (
     "A figure is hidden where it would give away a count of 1 to 10 real patients; "
     "the exact figures are in private/summary.json."
@@ -116,7 +115,7 @@ def answer(dataset: DatasetResult) -> str:
         return f"{opening}; the {label(metric)} of the reference, {reference}, is hidden."
     if not verdicts:
         return f"{opening}; the reference, {reference}, did not finish."
-    if best.versus_reference and best.versus_reference.p is None:
+    if best.versus_reference and best.versus_reference.p is None and best.versus_reference.ci:
         return f"{opening}; its lead over {reference} cannot be tested, since it does not vary."
     if best.name == reference:
         worse = list(verdicts.values()).count("worse")
@@ -185,11 +184,7 @@ def remark_tables(dataset: DatasetResult) -> Iterator[Table]:
         yield Table("Tuned parameters", ["method", "chosen"], tuned, (0, 1))
     if notes := [[row.name, "; ".join(row.notes)] for row in rows if row.notes]:
         yield Table("Notes", ["method", "note"], notes, (0, 1))
-    if failed := [
-        [row.name, row.status, row.error or row.exception or ""]
-        for row in dataset.methods
-        if row.status != "ok"
-    ]:
+    if failed := [[row.name, row.status, row.error or ""] for row in dataset.methods if row.status != "ok"]:
         header = ["method", "status", "cause"]
         yield Table("Did not finish (tracebacks: private/errors.txt)", header, failed, (0, 1, 2))
 

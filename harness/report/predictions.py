@@ -41,17 +41,11 @@ def write_predictions(path: Path, evaluations: Sequence[Evaluation]) -> None:
                 ids = np.asarray(evaluation.tested.patient)[fold.rows].astype(str)
                 dataset = _text(same, [evaluation.name])
                 keys = [same + fold.repeat, same + fold.fold, _text(patient, ids), _text(target, names)]
-                for entrant in evaluation.entrants:
-                    if entrant.predictions:
-                        one = entrant.predictions[place]
-                        cells = (one.labels, one.at_risk, one.scores, one.probabilities, one.decisions)
-                        columns = [
-                            dataset,
-                            _text(same, [entrant.name]),
-                            *keys,
-                            *(cell.ravel() for cell in cells),
-                        ]
-                        writer.write_table(pa.table(columns, schema=SCHEMA))
+                for method in evaluation.finished:
+                    one = method.folds[place]
+                    cells = (one.labels, one.at_risk, one.scores, one.probabilities, one.decisions)
+                    columns = [dataset, _text(same, [method.name]), *keys, *(cell.ravel() for cell in cells)]
+                    writer.write_table(pa.table(columns, schema=SCHEMA))
 
 
 def _text(index: np.ndarray, values: Sequence[str] | np.ndarray) -> pa.Array:

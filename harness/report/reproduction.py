@@ -1,19 +1,23 @@
 """The files of a reproduction: a README, and a CSV table and a plot for each section. Aggregates only."""
 
+import glob
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import Literal
 
+from ..results.reproduction import Manifest
+from ..store.outputs import Output
 from . import markup, plots
 from .markup import Block, Heading, Table
 from .plots.chart import COLOURS, Axis, Chart, Look, Series, estimate, shortened, subtitle, within_row
 
 Row = Mapping[str, object]
 
-README = "README.md"
+README, MANIFEST = "README.md", "reproduction.json"
 SPREADS = (" SD", " low", " high")  # "AUROC SD" belongs to "AUROC", and shares its cell on the page
 MARKERS = "osD^v<>P"
 
@@ -36,6 +40,25 @@ class Section:
     rows: Sequence[Row]
     plot: Plot | None = None
     digits: int = 3
+
+
+def reproduction_output(folder: Path) -> Output:
+    """Its files have many names, so it shares its folder with no others."""
+    present = {path.name for path in folder.glob("[!.]*")}
+    own = {MANIFEST, *Manifest.read(folder / MANIFEST).files} if Manifest.is_at(folder / MANIFEST) else set()
+    Output("from harness reproduce", folder, list(map(glob.escape, present - own))).check()
+    return Output("from harness reproduce", folder, list(map(glob.escape, present)), is_earlier=True)
+
+
+def write_reproduction(
+    folder: Path, manifest: Manifest, opening: Sequence[str], sections: Sequence[Section]
+) -> None:
+    texts = render_reproduction(
+        manifest.title, opening, sections, dataset=manifest.dataset, simulated=manifest.simulated
+    )
+    with reproduction_output(folder).writing() as files:
+        for name, text in {MANIFEST: manifest.but(files=sorted(texts)).text() + "\n", **texts}.items():
+            files.text(folder / name, text)
 
 
 def render_reproduction(

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from .record import Document, Record
 
-Tables = dict[str, dict[str, list[int | float | str | None]]]
+Tables = dict[str, dict[str, list[bool | int | float | str | None]]]
 """What a method says that it learnt: by title, then by column. Patient data."""
 
 
@@ -41,13 +41,20 @@ class PeriodLoss(Loss):
     period: str
 
 
-class Explained(Document):
+class Losses(Record):
     """Each list has the largest loss first."""
 
+    codes: list[CodeLoss]
+    groups: list[GroupLoss]
+    demographics: list[FactLoss]
+    periods: list[PeriodLoss]
+
+
+class Explained(Losses, Document):
     WHAT: ClassVar[str] = "an explanation"
 
     format: int = 2
-    folder: str
+    folder: str = ""
     method: str
     dataset: str
     simulated: bool
@@ -58,10 +65,6 @@ class Explained(Document):
     metric: str
     intact: float | None
     notes: list[str]
-    codes: list[CodeLoss]
-    groups: list[GroupLoss]
-    demographics: list[FactLoss]
-    periods: list[PeriodLoss]
-    tables: Tables | None = None  # for simulated patients only
+    tables: Tables | None = None  # published for simulated patients only
     hidden: bool = False  # too few were held out for any figure
     tested: tuple[int, int] | None = None  # cases and controls held out; never published

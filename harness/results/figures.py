@@ -15,7 +15,11 @@ AGE_BANDS = {
     "80 and over": (80, float("inf")),
 }
 SUBGROUPS = [*SEXES, *AGE_BANDS]
-RISK_AXES = {"precision-recall": (1,), "calibration": (0, 1), "decision": (0, 1)}  # those that `per` scales
+RISK_CURVES = {
+    "precision-recall": (0, 1),
+    "calibration": (1, 1),
+    "decision": (1, 1),
+}  # whether x and y are risks
 
 
 class SubgroupResult(Record):
@@ -37,7 +41,7 @@ class DatasetFigures(Record):
     def curve(self, method: str, kind: str) -> Points:
         """With risks as shares. Empty if there is no such curve."""
         points = self.methods[method].curves.get(kind, []) if method in self.methods else []
-        across, up = (self.per if axis in RISK_AXES.get(kind, ()) else 1 for axis in (0, 1))
+        across, up = (self.per**is_risk for is_risk in RISK_CURVES.get(kind, (0, 0)))
         return [(x / across, y / up) for x, y in points]
 
 

@@ -9,6 +9,8 @@ from .experiment import Experiment
 from .migrations import summary_from_1
 from .record import Document, Interval, Record
 
+HIDDEN = "hidden"
+
 Cells = tuple[int, int, int, int]  # cases flagged and not flagged, then controls flagged and not flagged
 Verdict = Literal["better", "worse", "no evidence"]
 
@@ -133,7 +135,7 @@ class Summary(Document):
     WHAT: ClassVar[str] = "a run's summary"
 
     format: int = 2
-    folder: str
+    folder: str = ""
     seed: int
     isolated: bool = True  # False under --debug, where one process ran every fold
     datasets: list[DatasetResult]

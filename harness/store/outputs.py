@@ -1,7 +1,9 @@
 """What a command may replace: its own earlier output, and nobody else's files."""
 
 import glob
+import itertools
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from .scratch import PREFIX
 from .staging import GITIGNORE, IGNORE_ALL, Staging, nearest_existing, real, staging
 
 PRIVATE = "private"
+RUNS = Path("results/runs")
 
 
 @dataclass(frozen=True)
@@ -22,14 +25,14 @@ class Output:
     what: str  # completes "... exists and is not"
     folder: Path
     patterns: Sequence[str]  # of every file that it may have, from `folder`
-    is_earlier: Callable[[Path], bool] = lambda path: False  # whether the same command wrote this file
+    is_earlier: bool = False  # whether the files that are there now came from the same command
 
     @classmethod
     def file(cls, what: str, path: str | Path, is_earlier: Callable[[Path], bool]) -> Self:
         path = Path(path)
         if path.is_dir():
             raise BadInput(f"{path} is a folder. Give a file name.")
-        return cls(what, path.parent, [glob.escape(path.name)], is_earlier)
+        return cls(what, path.parent, [glob.escape(path.name)], path.is_file() and is_earlier(path))
 
     def check(self) -> Self:
         """Called before the work too, so that none is done for a place that will not take it."""
@@ -42,7 +45,7 @@ class Output:
         if self.has_private and _is_foreign(self.folder / PRIVATE):
             raise self._taken(self.folder / PRIVATE)
         for path in self.present():
-            if not path.is_file() or (path.stat().st_size and not self.is_earlier(path)):
+            if not path.is_file() or (path.stat().st_size and not self.is_earlier):
                 raise self._taken(path)
         return self
 
@@ -69,6 +72,26 @@ class Output:
 
     def _taken(self, path: Path) -> BadInput:
         return BadInput(f"{path} exists and is not {self.what}. Choose another place, or remove it.")
+
+
+@contextmanager
+def new_or_given(out: str | Path | None, output: Callable[[Path], Output]) -> Iterator[Path]:
+    """The folder for an output, checked. Without `out` it is a new one, which goes again if nothing comes of it."""
+    if out is not None:
+        yield output(Path(out)).check().folder
+        return
+    with suppress(FileExistsError):
+        RUNS.mkdir(parents=True)
+    stamp = time.strftime("%Y-%m-%d-%H%M%S")
+    for number in itertools.count(1):  # another run may have begun in the same second
+        with suppress(FileExistsError):
+            (folder := RUNS / (stamp if number == 1 else f"{stamp}-{number}")).mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def starts_with(opening: bytes) -> Callable[[Path], bool]:

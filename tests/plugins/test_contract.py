@@ -6,6 +6,8 @@ from harness.engine.registry import load_registry
 
 ENTRIES = load_registry().entries
 BUILT_IN = [name for named in ENTRIES.values() for name, entry in named.items() if entry.origin == "built-in"]
+NETWORKS = ("deep-koa", "tpm-cnn")
+SMALL = {"weeks": 26, "filters": 8, "units": 16, "epochs": 3, "learning_rate": 0.01}
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -13,7 +15,10 @@ def test_every_built_in_keeps_the_contract(name, capfd):
     settings = {}
     if name == "diabetes-130":
         settings = {"diabetes-130.path": public_data("diabetes-130/diabetic_data.csv.gz")}
-    result = harness.check(name, set=settings)
+    if name in NETWORKS:
+        settings = {f"{name}.{key}": value for key, value in SMALL.items()}
+    # The networks share all their code but the layers' sizes, so one of them is spared its slow workers.
+    result = harness.check(name, set=settings, debug=name == NETWORKS[1])
     assert result, str(result)
     assert capfd.readouterr() == ("", "")
     if name in ENTRIES["method"]:

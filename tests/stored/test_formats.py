@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize(
     "file", sorted(HERE.glob("*/models/*.zip")), ids=lambda file: f"{file.parts[-3]}-{file.stem}"
 )
-def test_a_saved_model_gives_the_scores_that_it_gave(file):
+def test_a_saved_model_gives_the_scores_that_it_gave(file, in_this_process):
     expected = json.loads(file.with_name("scores.json").read_text())
     scores = harness.load_model(file).scores(histories(expected["patients"]))
     np.testing.assert_allclose(scores, expected[file.stem], rtol=1e-3, atol=1e-4)

@@ -1,6 +1,8 @@
 """Running the harness on the toy plugin."""
 
 import shutil
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +13,12 @@ TOYS = Path(__file__).with_name("toys.py")
 
 def run_toys(methods="means", dataset="toy", **options):
     return harness.run(methods, dataset, **{"plugin": TOYS, "report": False, "jobs": 1, **options})
+
+
+def command(*arguments, **options):
+    """The command line in a process of its own."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-m", "harness", *map(str, arguments)], **pipes | options)
 
 
 def rows(summary):
@@ -31,7 +39,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"

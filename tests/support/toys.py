@@ -40,10 +40,10 @@ class Means:
             os._exit(3)
         if self.fault == "segfaults":
             os.kill(os.getpid(), signal.SIGSEGV)
-        if self.fault == "hangs" and len(train) > 60:
+        if self.fault == "hangs":
             time.sleep(600)
-        if self.fault == "naps" and len(train) > 60:
-            time.sleep(1)
+        if self.fault == "naps":
+            time.sleep(0.3)
         if self.fault == "prints":
             print("chatter")
             os.write(1, b"more chatter\n")
@@ -95,8 +95,8 @@ FAULTS += " unseeded normalises mutates positional needs-age"
 def harness_methods():
     faulty = [Method(fault, lambda seed, fault=fault: Means(seed, fault)) for fault in FAULTS.split()]
     return [
-        Method("means", means),
-        Method("reversed", lambda seed, sign=-1: means(seed, sign), {"sign": [1]}),
+        Method("means", means, reusable=True),
+        Method("reversed", lambda seed, sign=-1: means(seed, sign), {"sign": [1]}, reusable=True),
         *faulty,
     ]
 

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...core.errors import BadInput, suggest
 from ...engine.registry import KINDS, load_registry
+from ...store.outputs import Output
 
 
 def new(kind: str, name: str, parent: str | Path = ".") -> Path:
@@ -29,8 +30,8 @@ def new(kind: str, name: str, parent: str | Path = ".") -> Path:
         f"src/{package}/__init__.py": kind,
         f"tests/test_{package}.py": "test",
     }
-    for file, template in files.items():
-        text = templates.get_template(f"{template}.jinja").render(kind=kind, name=name, package=package)
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).write_text(text, "utf-8")
+    with Output("a new plugin", folder, list(files)).writing() as drafts:
+        for file, template in files.items():
+            text = templates.get_template(f"{template}.jinja").render(kind=kind, name=name, package=package)
+            drafts.text(folder / file, text)
     return folder

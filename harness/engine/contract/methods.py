@@ -1,24 +1,23 @@
 """What every method must do."""
 
-import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.statistics import placements
-from ...core.histories import Histories, Labelled
-from ...core.model import Model
+from ...core.errors import BadInput, MethodFailed
+from ...core.histories import Labelled
 from ...core.plugins import Method
-from ...core.validation import valid_scores
-from ...store.archive import read_archive, write_archive
+from ..executors.hosted import HostedModel
 from ..fingerprints import data_digest
-from ..jobs import plain_tables
-from ..training import build, candidates
-from .planted import planted
+from ..invented import BACKGROUND, invented_patients
+from ..jobs import JobRunner, Parameters
+from ..tuning import candidates
 from .rules import Broken, Skipped
 
 SEED = 7
@@ -27,28 +26,40 @@ LEARNT = 0.7  # AUROC, where the planted codes give about 0.95
 
 
 class MethodRules:
-    def __init__(self, method: Method, parameters: dict[str, Any]) -> None:
-        self._method, self._parameters = method, parameters
+    """As in a run, each fit gets a fresh process unless the method is reusable."""
+
+    def __init__(self, method: Method, parameters: dict[str, Any], start: Callable[[], HostedModel]) -> None:
+        self._method, self._parameters, self._start = method, parameters, start
         self._train, self._tuning, self._test = _parts(targets=1)
-        self._digests = [data_digest(part) for part in (self._train, self._tuning, self._test)]
+        self._model, self._latest = start(), start()  # the first fit's, and the later ones'
 
     def scores(self) -> None:
         """returns one finite score for each patient and target"""
-        self._predict(self._model, self._test.histories)
+        self._scores = _fitted_scores(self._model, self._train, self._tuning, self._test)
 
     def seed(self) -> None:
         """gives the same scores for the same seed"""
-        if not _same(self._predict(self._fit(self._train, self._tuning), self._test.histories), self._scores):
+        if not self._repeats_itself:
             raise Broken(
                 "two fits with the same seed gave different scores; take all randomness from build's seed"
+            )
+
+    def reusable(self) -> None:
+        """leaves nothing behind in its process, if it is declared reusable"""
+        if not self._method.reusable:
+            raise Skipped("it is not declared reusable, so each of its jobs gets a fresh process")
+        if not self._repeats_itself:
+            raise Skipped("it does not repeat itself")
+        if not _same(self._after_another_fit, self._scores):
+            raise Broken(
+                "an earlier fit changed its scores, so one fold's labels would reach another; keep nothing that "
+                "fit changes in a module, a class or a cache, or leave out reusable=True"
             )
 
     def batch(self) -> None:
         """scores a patient the same alone and in a batch"""
         for rows in (*([row] for row in range(6)), list(range(TEST))[::-3]):
-            if not _same(
-                self._predict(self._model, self._test.histories[rows]), self._scores[rows], self._scores
-            ):
+            if not _same(self._model.predict(self._test.histories[rows]), self._scores[rows], self._scores):
                 raise Broken(
                     "a patient's score depends on who else is in the batch; learn scaling and the like in fit"
                 )
@@ -56,9 +67,9 @@ class MethodRules:
     def unseen_codes(self) -> None:
         """matches codes by name, and copes with codes that training never saw"""
         histories = self._test.histories
-        self._predict(self._model, histories.renamed(lambda code: code if "46" in code else f"other:{code}"))
+        self._model.predict(histories.renamed(lambda code: code if "46" in code else f"other:{code}"))
         shifted = replace(histories, codes=["atc:A01AA", *histories.codes], code=histories.code + 1)
-        if not _same(self._predict(self._model, shifted), self._scores):
+        if not _same(self._model.predict(shifted), self._scores):
             raise Broken(
                 "scores changed when the same codes had other positions in `codes`; see harness.Vocabulary"
             )
@@ -66,18 +77,17 @@ class MethodRules:
     def empty_histories(self) -> None:
         """scores patients who have no events"""
         histories = self._test.histories
-        self._predict(self._model, histories.where(histories.row % 2 == 1))
-        self._predict(self._model, histories.where(histories.row < 0))
+        self._model.predict(histories.where(histories.row % 2 == 1))
+        self._model.predict(histories.where(histories.row < 0))
 
     def unknown_age(self) -> None:
         """copes with unknown age and sex, in training too"""
-        self._predict(self._model, _vague(self._test).histories)
-        self._predict(self._fit(_vague(self._train), _vague(self._tuning)), _vague(self._test).histories)
+        self._model.predict(_vague(self._test).histories)
+        _fitted_scores(self._another(), *map(_vague, (self._train, self._tuning, self._test)))
 
     def several_targets(self) -> None:
         """handles several targets, one of them without a case"""
-        train, tuning, test = _parts(targets=3)
-        self._predict(self._fit(train, tuning), test.histories, targets=3)
+        _fitted_scores(self._another(), *_parts(targets=3))
 
     def signal(self) -> None:
         """learns a planted signal, in the right direction"""
@@ -96,48 +106,72 @@ class MethodRules:
 
     def input(self) -> None:
         """leaves its input unchanged"""
-        if self._digests != [data_digest(part) for part in (self._train, self._tuning, self._test)]:
+        if self._another().call(_changes_input, self._parameters, self._train, self._tuning):
             raise Broken("fit or predict changed the data that it was given; copy it first")
 
     def grid(self) -> None:
         """builds with the values in its grid"""
         if not self._method.grid:
             raise Skipped("it has no grid, so --tune leaves it as it is")
-        for parameters in candidates(self._method, self._parameters, tune=True, seed=SEED):
-            build(self._method, SEED, parameters)
+        try:
+            points, model = candidates(self._method, self._parameters, tune=True, seed=SEED), self._another()
+        except BadInput as error:
+            raise Broken(error) from None
+        for parameters in points:
+            replace(model, parameters=parameters).build()
 
     def saving(self) -> None:
         """gives the same scores once saved and restored"""
-        model: Any = self._model
-        if not (hasattr(model, "state") and hasattr(model, "restore")):
+        if not self._model.can_be_saved():
             raise Skipped("it has no state() and restore(), so harness fit cannot save it")
-        restored: Any = build(self._method, SEED, self._parameters)
-        with tempfile.TemporaryDirectory() as folder:
-            write_archive(Path(folder, "model"), {"state": model.state()}, compress=False)
-            restored.restore(read_archive(Path(folder, "model"))["state"])
-        if not _same(self._predict(restored, self._test.histories), self._scores):
+        restored = self._another()
+        restored.restore(self._model.state(), targets=1)
+        if not _same(restored.predict(self._test.histories), self._scores):
             raise Broken("a restored model gave other scores; state() must hold all that fit learnt")
 
     @cached_property
-    def _model(self) -> Model:
-        return self._fit(self._train, self._tuning)
+    def _repeats_itself(self) -> bool:
+        with suppress(
+            BadInput, MethodFailed
+        ):  # that fit is needed anyway, and a process can be slow to start
+            if self._method.reusable and _same(self._after_another_fit, self._scores):
+                return True
+        return _same(_fitted_scores(self._fresh(), self._train, self._tuning, self._test), self._scores)
 
     @cached_property
-    def _scores(self) -> NDArray[np.float64]:
-        return self._predict(self._model, self._test.histories)
+    def _after_another_fit(self) -> NDArray[np.float64]:
+        """In a process that first saw other patients, with the opposite labels and a code of their own."""
+        others = invented_patients(TRAIN + TUNING, targets=1, seed=0)
+        histories = others.histories.renamed(lambda code: "icd9:999.9" if code == BACKGROUND[0] else code)
+        others, model = replace(others, histories=histories, labels=~others.labels), self._another()
+        model.fit(others[:TRAIN], others[TRAIN:])
+        return _fitted_scores(model, self._train, self._tuning, self._test)
 
-    def _fit(self, train: Labelled, tuning: Labelled) -> Model:
-        model = build(self._method, SEED, self._parameters)
-        if hasattr(report := model.fit(train, tuning), "tables"):
-            plain_tables(report)  # type: ignore[arg-type]
-        return model
+    def _another(self) -> HostedModel:
+        return self._latest if self._method.reusable else self._fresh()
 
-    def _predict(self, model: Model, histories: Histories, targets: int = 1) -> NDArray[np.float64]:
-        return valid_scores(model.predict(histories), len(histories), targets)
+    def _fresh(self) -> HostedModel:
+        self._latest.close()
+        self._latest = self._start()
+        return self._latest
+
+
+def _fitted_scores(
+    model: HostedModel, train: Labelled, tuning: Labelled, test: Labelled
+) -> NDArray[np.float64]:
+    model.fit(train, tuning)
+    return model.predict(test.histories)
+
+
+def _changes_input(runner: JobRunner, parameters: Parameters, *parts: Labelled) -> bool:
+    """Runs in the worker. Compiled code can write to arrays that are marked read-only."""
+    before = list(map(data_digest, parts))
+    runner.fit(parameters, SEED, *parts)
+    return before != list(map(data_digest, parts))
 
 
 def _parts(targets: int) -> tuple[Labelled, Labelled, Labelled]:
-    data = planted(TRAIN + TUNING + TEST, targets, seed=targets)
+    data = invented_patients(TRAIN + TUNING + TEST, targets, seed=targets)
     return data[:TRAIN], data[TRAIN:-TEST], data[-TEST:]
 
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -15,7 +14,7 @@ PATIENTS = 400
 
 
 class MetricRules:
-    def __init__(self, metric: Metric, parameters: dict[str, Any]) -> None:
+    def __init__(self, metric: Metric) -> None:
         self._metric = metric
         self._targets = {"one": [1], "several": [20], "any": [1, 20]}[metric.applies]
 

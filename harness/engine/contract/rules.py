@@ -1,10 +1,7 @@
-"""Tries a class of rules and collects what they find."""
+"""What a rule can come to."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Literal
-
-from ...core.errors import one_line
 
 
 class Broken(Exception):
@@ -31,16 +28,9 @@ def rules_of(kind: type) -> dict[str, str]:
 def try_rule(rules: object, name: str) -> Finding:
     asks = rules_of(type(rules))[name]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            getattr(rules, name)()
+        getattr(rules, name)()
     except Skipped as reason:
         return Finding(asks, "skipped", str(reason))
     except Broken as reason:
         return Finding(asks, "failed", str(reason))
-    except (Exception, SystemExit) as error:
-        if "read-only" in str(error) or "WRITEABLE" in str(error):
-            return Finding(
-                asks, "failed", "it tried to change its input, whose arrays are read-only; copy them first"
-            )
-        return Finding(asks, "failed", one_line(error))
     return Finding(asks, "ok")

@@ -1,17 +1,18 @@
-"""Tries a plugin's rules in a worker, so that a crash or a hang is a finding like any other."""
+"""Tries a plugin's rules. Its code runs in workers, so that a crash or a hang is a finding like any other."""
 
 import logging
-import pickle
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
-import cloudpickle
-
-from ..jobs import worker_registry
-from ..plugin_files import PluginFile
-from ..registry import Entry
-from ..worker import Failure, Worker
+from ..executors.calls import Failure
+from ..executors.hosted import HostedModel, JobFailed, JobRefused
+from ..executors.workers import InProcessWorker, ProcessWorker, Worker
+from ..jobs import JobRunner
+from ..registry import Entry, PluginRef
 from .datasets import DatasetRules
-from .methods import MethodRules
+from .methods import SEED, MethodRules
 from .metrics import MetricRules
 from .rules import Finding, rules_of, try_rule
 
@@ -19,35 +20,52 @@ log = logging.getLogger(__name__)
 
 RULES = {"method": MethodRules, "dataset": DatasetRules, "metric": MetricRules}
 
-_on_trial: list[object] = []  # in the worker: keeps one fit for the rules that share it
 
-
-def findings(kind: str, entry: Entry, parameters: dict[str, Any], timeout: float) -> list[Finding]:
-    """Stops early if the first rule fails, since every other would then fail for the same reason."""
-    files = (entry.code,) if isinstance(entry.code, PluginFile) else ()
-    subject = entry.record.name if entry.code else cloudpickle.dumps(entry.record)
+def findings(entry: Entry, parameters: dict[str, Any], timeout: float, debug: bool) -> list[Finding]:
+    """Stops if the first rule fails or a worker ends, since the others would then fail for the same reason."""
     found: list[Finding] = []
-    worker = Worker()
-    try:
-        for name, asks in rules_of(RULES[kind]).items():
-            log.info("Checking that %s %s", entry.record.name, asks)
-            finding = worker.call(_try, kind, subject, files, parameters, name, timeout=timeout)
-            found.append(Finding(asks, "failed", finding.cause) if isinstance(finding, Failure) else finding)
-            if isinstance(finding, Failure) or found[0].status == "failed":
+    with ExitStack() as workers:
+
+        def start(make_host: Callable[[], Any]) -> Worker:
+            return workers.enter_context(closing((InProcessWorker if debug else ProcessWorker)(make_host)))
+
+        attempt = _attempts(entry, parameters, timeout, start)
+        for name, asks in rules_of(RULES[entry.ref.kind]).items():
+            log.info("Checking that %s %s", entry.ref.name, asks)
+            answer = attempt(name)
+            found.append(Finding(asks, "failed", _cause(answer)) if isinstance(answer, Failure) else answer)
+            if found[0].status == "failed" or (isinstance(answer, Failure) and not answer.traceback):
                 break
-    finally:
-        worker.close()
     return found
 
 
-def _try(
-    kind: str, subject: str | bytes, files: tuple[PluginFile, ...], parameters: dict[str, Any], rule: str
-) -> Finding:
-    if not _on_trial:
-        record = (
-            pickle.loads(subject)
-            if isinstance(subject, bytes)
-            else worker_registry(files).entry(kind, subject).record
-        )
-        _on_trial.append(RULES[kind](record, parameters))
-    return try_rule(_on_trial[0], rule)
+def _attempts(
+    entry: Entry, parameters: dict[str, Any], timeout: float, start: Callable[[Callable[[], Any]], Worker]
+) -> Callable[[str], Finding | Failure]:
+    """A method's rules need several processes, and so run here. The others run in one worker."""
+    ref = entry.ref
+    if ref.kind != "method":
+        return partial(start(partial(_hosted_rules, ref, parameters)).call, try_rule, timeout=timeout)
+    rules = MethodRules(
+        entry.record,
+        parameters,
+        lambda: HostedModel(ref.name, parameters, SEED, start(partial(JobRunner, ref)), timeout),
+    )
+
+    def attempt(name: str) -> Finding | Failure:
+        try:
+            return try_rule(rules, name)
+        except (JobFailed, JobRefused) as error:
+            return error.failure
+
+    return attempt
+
+
+def _hosted_rules(ref: PluginRef, parameters: dict[str, Any]) -> DatasetRules | MetricRules:
+    return DatasetRules(ref.load(), parameters) if ref.kind == "dataset" else MetricRules(ref.load())
+
+
+def _cause(failure: Failure) -> str:
+    if any(words in failure.cause for words in ("read-only", "readonly", "WRITEABLE")):
+        return f"it tried to change its input, whose arrays are read-only; copy them first. {failure.cause}"
+    return failure.cause

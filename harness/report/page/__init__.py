@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...results.figures import SUBGROUPS, Figures
 from ...results.summary import Summary
-from .. import leaderboards, plots
+from .. import cohort, leaderboards, plots
 from ..plots import curves, estimates
 from ..plots.dataset import PlottedDataset
 from . import tables
@@ -58,7 +58,12 @@ def _template() -> "Template":
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.globals |= {"words": leaderboards, "tables": tables, "all_subgroups": SUBGROUPS}
+    templates.globals |= {
+        "words": leaderboards,
+        "tables": tables,
+        "cohort": cohort,
+        "all_subgroups": SUBGROUPS,
+    }
     for part in ("parts.jinja", "dataset.jinja", "page.css"):
         templates.get_template(part)
     return templates.get_template("page.jinja")

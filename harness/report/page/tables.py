@@ -3,8 +3,7 @@
 import shlex
 
 from ...results.figures import SubgroupResult
-from ...results.summary import DatasetResult, Summary
-from ..leaderboards import HIDDEN
+from ...results.summary import HIDDEN, Summary
 from ..markup import Table
 from ..plots.dataset import PlottedDataset
 
@@ -16,24 +15,6 @@ def subgroups(dataset: PlottedDataset) -> Table:
     names = dataset.subgroups
     rows = [[one.name, *(cell(one.subgroups.get(name)) for name in names)] for one in dataset.methods]
     return Table(f"{dataset.metric} by sex and age (95% interval)", ["method", *names], rows)
-
-
-def attrition(dataset: DatasetResult) -> Table:
-    def count(value: int | None) -> str:
-        return HIDDEN if value is None else f"{value:,}" if value else ""
-
-    rows = [[step.reason, count(step.patients), count(step.records)] for step in dataset.attrition]
-    return Table("Who and what was left out", ["reason", "patients", "records"], rows)
-
-
-def table_one(dataset: DatasetResult) -> Table:
-    rows = [
-        [row.characteristic, row.cases, row.controls, "" if gap is None else f"{gap:+z.2f}"]
-        for row in dataset.table_one
-        for gap in [row.standardised_difference]
-    ]
-    header = ["characteristic", "cases", "controls", "standardised difference"]
-    return Table("Table 1: cases and controls", header, rows)
 
 
 def settings(summary: Summary) -> Table:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...results.figures import RISK_AXES, Points
+from ...results.figures import RISK_CURVES, Points
 from .chart import GUIDE, QUIET, Axis, Chart, Look, Series, decimal, shortened
 from .dataset import OTHER, PlottedDataset
 
@@ -75,4 +75,4 @@ def _chart(
     legend = [(shortened(one.hint), one.look) for one in featured]
     legend += [("other methods", FAINT)] * bool(others) + [(guide_name, GUIDE)] * bool(guide)
     series = [Series(guide, GUIDE), *reversed(featured + others)]
-    return Chart(title, dataset.subtitle(of_risk=kind in RISK_AXES), x, y, series, legend)
+    return Chart(title, dataset.subtitle(of_risk=kind in RISK_CURVES), x, y, series, legend)

@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import expit
@@ -9,11 +9,17 @@ from harness.analysis.calibration import Calibration, calibrated, platt
 from harness_plugins.metrics.decisions import ppv
 
 
-@given(st.integers(0, 10**6), st.sampled_from([1e-6, 1, 1e6]), st.sampled_from([1.5, 30]))
-def test_platt_scaling_is_a_logistic_regression_on_smoothed_labels(seed, scale, separation):
-    labels = np.arange(80) < 25
-    scores = np.random.default_rng(seed).normal(size=80) + separation * labels
-    soft = np.where(labels, 26 / 27, 1 / 57)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([1e-6, 1, 1e6]),
+    st.sampled_from([1.5, 30]),
+    st.sampled_from([3, 25, 40]),
+)
+def test_platt_scaling_is_a_logistic_regression_on_smoothed_labels(seed, scale, separation, cases):
+    labels = np.arange(80) < cases
+    scores = np.random.default_rng(seed).standard_t(4, size=80) + separation * labels
+    assume(scores[labels].mean() > scores[~labels].mean())
+    soft = np.where(labels, (cases + 1) / (cases + 2), 1 / (80 - cases + 2))
     x = np.tile(scores, 2)[:, None]
     theirs = LogisticRegression(C=np.inf, tol=1e-10).fit(x, np.arange(160) < 80, np.r_[soft, 1 - soft])
     slope, intercept = platt(scores * scale, labels, 0.3)

@@ -6,7 +6,6 @@ from sklearn.metrics import roc_auc_score
 
 from harness import Predictions
 from harness.analysis.contributions import contributions
-from harness.analysis.statistics import delong
 from harness_plugins.metrics.top_k import recall
 
 
@@ -28,15 +27,6 @@ def test_several_targets_give_recall_at_five_or_for_few_targets_at_one(seed, tar
     data = drawn(seed, 40, targets)
     assert contributions(*data).estimate().value == pytest.approx(
         recall(Predictions.of_scores(*data), 5 if targets > 5 else 1)
-    )
-
-
-def test_a_difference_in_auroc_has_delongs_interval():
-    labels, at_risk, scores = drawn(0, 200, 1)
-    other = scores + drawn(1, 200, 1)[2]
-    difference = contributions(labels, at_risk, scores) - contributions(labels, at_risk, other)
-    assert difference.estimate().ci == pytest.approx(
-        delong(labels[at_risk], scores[at_risk], other[at_risk]).ci
     )
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from harness.analysis.gate import Limits, Mark, judge
+from harness.analysis.gate import Limits, judge
+from harness.results.baseline import Mark
 
 
 @pytest.mark.parametrize(
@@ -18,5 +19,6 @@ from harness.analysis.gate import Limits, Mark, judge
     ],
 )
 def test_the_limits_hold_on_both_sides(value, was, now, problems):
-    before, today = Mark("d", "m", "auroc", 0.8, was), Mark("d", "m", "auroc", value, now)
+    before = Mark(dataset="d", method="m", metric="auroc", value=0.8, runtime=was)
+    today = before.but(value=value, runtime=now)
     assert list(judge(before, today, 0.1, Limits()).problems) == problems

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from harness import Metric, Predictions
-from harness.analysis.evaluation import Entrant, Evaluation, Fold
+from harness.analysis.evaluation import Evaluation, Fold, MethodPredictions
 from harness.analysis.measurement import measure
+from harness.results.summary import MethodResult
 from toys import load
 
 
@@ -11,10 +12,9 @@ from toys import load
 def test_the_bootstrap_interval_of_a_mean_is_the_normal_one(patients, targets):
     cohort = load(0, patients, targets)
     scores = np.random.default_rng(0).normal(size=(patients, targets))
-    entrant = Entrant(
-        "m", [Predictions.of_scores(cohort.labelled.labels, cohort.labelled.at_risk, scores)], {}
-    )
+    predictions = Predictions.of_scores(cohort.labelled.labels, cohort.labelled.at_risk, scores)
+    method = MethodPredictions(MethodResult(name="m", status="ok"), [predictions])
     metric, fold = Metric("mean", lambda fold: fold.scores.mean()), Fold(0, 0, np.arange(patients))
-    evaluation = Evaluation("d", "", cohort, cohort, [fold], [entrant], [metric], "m")
-    margins = np.array(measure(evaluation, entrant, seed=0)["mean"].estimate().ci) - scores.mean()
+    evaluation = Evaluation("d", "", cohort, cohort, [fold], [method], [metric], metric, "m")
+    margins = np.array(measure(evaluation, method, seed=0)["mean"].estimate().ci) - scores.mean()
     assert margins == pytest.approx(np.array([-1.96, 1.96]) / np.sqrt(scores.size), rel=0.2)

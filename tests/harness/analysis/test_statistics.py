@@ -5,7 +5,15 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from harness.analysis.statistics import corrected_t, delong, from_bootstrap, holm, mcnemar, placements
+from harness.analysis.contributions import contributions
+from harness.analysis.statistics import corrected_t, from_bootstrap, holm, mcnemar, placements
+
+
+def delong(labels, *scores):
+    first, second = (
+        contributions(labels[:, None], np.ones((len(labels), 1), bool), one[:, None]) for one in scores
+    )
+    return (first - second).estimate()
 
 
 def test_the_corrected_t_gives_the_worked_example():

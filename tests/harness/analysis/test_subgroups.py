@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from harness import Predictions
-from harness.analysis.subgroups import NAMES, by_subgroup, membership
+from harness.analysis.subgroups import by_subgroup, membership
+from harness.results.figures import SUBGROUPS
 
 
 def fold(labels, scores):
@@ -12,7 +13,7 @@ def fold(labels, scores):
 
 def test_a_band_starts_on_the_birthday_and_the_unknown_are_in_none():
     member = membership(np.array([17.99, 18, 80, np.nan]), np.array([0, 1, -1, -1]))
-    names = [[NAMES[index] for index in np.flatnonzero(column)] for column in member.T]
+    names = [[SUBGROUPS[index] for index in np.flatnonzero(column)] for column in member.T]
     assert names == [["Female", "Under 18"], ["Male", "18 to 44"], ["80 and over"], []]
 
 
@@ -24,8 +25,8 @@ def test_each_group_gets_its_own_auroc_whatever_the_scale_of_each_fold():
     assert list(results) == ["Female", "Male"]
     for code, result in enumerate(results.values()):
         expected = roc_auc_score(labels[sex == code], scores[sex == code])
-        assert result["mean"] == pytest.approx(expected, abs=5e-4)
-        assert result["ci"][0] < expected < result["ci"][1]
+        assert result.mean == pytest.approx(expected, abs=5e-4)
+        assert result.ci[0] < expected < result.ci[1]
 
 
 @pytest.mark.parametrize(("cases", "controls", "shown"), [(11, 11, True), (10, 50, False), (50, 10, False)])

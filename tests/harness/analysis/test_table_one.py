@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -8,17 +6,14 @@ from harness import Cohort
 from harness.analysis.table_one import table_one
 
 
-def table(labels, age, sex, simulated=False):
+def table(labels, age, sex):
     data = labelled([["x:1", "atc:A", ("x:1", 5)]] * len(age), labels, age, sex)
-    rows = table_one(Cohort(data, np.arange(len(age)).astype(str), simulated=simulated))
-    json.dumps(rows, allow_nan=False)
-    return {name: tuple(cells) for name, *cells in map(dict.values, rows)}
+    rows = table_one(Cohort(data, np.arange(len(age)).astype(str)))
+    return {row.characteristic: (row.cases, row.controls, row.standardised_difference) for row in rows}
 
 
 def test_a_worked_example():
-    rows = table(
-        [1] * 4 + [0] * 4, [50, 60, 70, np.nan, 30, 40, 50, np.nan], [0, 0, 0, 1, 0, 1, 1, 1], simulated=True
-    )
+    rows = table([1] * 4 + [0] * 4, [50, 60, 70, np.nan, 30, 40, 50, np.nan], [0, 0, 0, 1, 0, 1, 1, 1])
     assert rows == {
         "Patients": ("4", "4", None),
         "Age, mean (SD)": ("60.0 (10.0)", "40.0 (10.0)", 2),
@@ -29,17 +24,6 @@ def test_a_worked_example():
     }
 
 
-def test_a_small_count_does_not_follow_from_its_complement_or_the_difference():
-    rows = table([1] * 30 + [0] * 30, [50] * 60, [0] * 27 + [1] * 18 + [0] * 15)
-    assert rows["Female, n (%)"] == rows["Male, n (%)"] == ("hidden", "15 (50.0)", None)
-
-
-def test_a_small_group_hides_the_size_of_the_other():
-    rows = table([1] * 5 + [0] * 40, list(range(45)), [0] * 25 + [1] * 20)
-    assert rows["Patients"] == rows["Female, n (%)"] == ("hidden", "hidden", None)
-    assert rows["Age, mean (SD)"] == ("hidden", "24.5 (11.7)", None)
-
-
 def test_with_several_targets_a_case_has_any_new_disease():
-    rows = table([[1, 0], [0, 1], [1, 1], [0, 0]], [50] * 4, [0] * 4, simulated=True)
+    rows = table([[1, 0], [0, 1], [1, 1], [0, 0]], [50] * 4, [0] * 4)
     assert rows["Patients (a case has any new disease)"] == ("3", "1", None)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import harness
@@ -45,3 +47,20 @@ def test_a_dataset_that_ignores_its_seed_is_rejected():
 def test_a_metric_that_points_the_wrong_way_is_rejected():
     metric = Metric("errors", lambda fold: (fold.decisions != fold.labels).mean(), applies="one")
     assert harness.check(metric).problems == ["reversed scores did better; should higher_is_better be False?"]
+
+
+def test_a_librarys_error_is_shown_with_its_cause_and_the_plugins_own_line():
+    Path("mine.py").write_text(
+        "import json\n"
+        "from harness import Method, hookimpl\n"
+        "def build(seed):\n"
+        "    try:\n"
+        "        json.loads('{')\n"
+        "    except ValueError as error:\n"
+        "        raise RuntimeError('Graph execution error:' + ' in a frame' * 99 + ' the shapes differ') from error\n"
+        "@hookimpl\n"
+        "def harness_methods(): return [Method('mine', build)]\n"
+    )
+    [problem] = harness.check("mine", plugin="mine.py").problems
+    assert "the shapes differ, from JSONDecodeError: Expecting property name" in problem
+    assert problem.endswith("(mine.py, line 5: json.loads('{'))")

@@ -92,7 +92,7 @@ def test_a_given_cohort_needs_no_outcome_and_counts_strangers():
     assert left_out(made)["given, but not in the source"] == 1
 
 
-def test_the_command_prints_exact_counts_but_a_suppressed_table_one(cli):
+def test_the_command_prints_exact_figures_for_the_owner(cli):
     three_patients()
     code, out, _ = cli("cohort", write_study(), "--format", "json")
     summary = json.loads(out)
@@ -101,7 +101,7 @@ def test_the_command_prints_exact_counts_but_a_suppressed_table_one(cli):
     assert {"reason": "outcome recorded by the end of the gap", "patients": 1, "records": 0} in summary[
         "attrition"
     ]
-    assert {row["cases"] for row in summary["table_one"]} == {"hidden"}
+    assert [row["cases"] for row in summary["table_one"]][:3] == ["1", "58.5", "1 (100.0)"]
     assert cli("cohort", "study.toml")[1].startswith("study: 2 patients, 1 cases, 1 controls")
     code, out, err = cli("cohort", "stdy.toml")
     assert (code, out) == (2, "") and 'Did you mean "study.toml"' in err

@@ -1,4 +1,5 @@
 import json
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def test_the_summary_follows_from_the_stored_predictions():
     assert test["ci"] == approx(stats.t.interval(0.95, 9, difference.mean(), error))
     assert test["p_unadjusted"] == approx(2 * stats.t.sf(abs(difference.mean()) / error, 9))
     assert test["verdict"] == "worse"
-    assert json.loads((run.folder / "summary.json").read_text()) == run.summary
+    assert json.loads((run.folder / "private/summary.json").read_text()) == run.summary
     assert run.leaderboard["method"].tolist() == list(found)
     assert run.tables["toy"]["means"]["weights"].shape == (12, 2)
 
@@ -38,15 +39,15 @@ def test_the_summary_follows_from_the_stored_predictions():
 def test_what_is_about_single_patients_is_private():
     folder = run_toys().folder
     assert (folder / "private/.gitignore").read_text() == "*\n"
-    for name in ("private", "private/predictions.parquet", "private/tables.json"):
+    for name in ("private", "private/predictions.parquet", "private/tables.json", "private/summary.json"):
         assert (folder / name).stat().st_mode & 0o077 == 0
 
 
 def test_on_real_data_an_exceptions_message_stays_private():
     folder = run_toys("raises", replace(load(0), simulated=False)).folder
-    assert [file.name for file in folder.rglob("*.*") if b"no such thing" in file.read_bytes()] == [
-        "errors.txt"
-    ]
+    assert {file.parent.name for file in folder.rglob("*.*") if b"no such thing" in file.read_bytes()} == {
+        "private"
+    }
 
 
 def test_with_five_targets_or_fewer_methods_are_ranked_by_their_first_choice():
@@ -150,7 +151,7 @@ def test_a_method_can_be_passed_as_an_object():
 
 def test_a_run_does_not_overwrite_other_peoples_files():
     Path("summary.json").write_text("{}")
-    with pytest.raises(BadInput, match="that no run wrote"):
+    with pytest.raises(BadInput, match="is not from harness run"):
         run_toys(out=".")
     assert Path("summary.json").read_text() == "{}"
 
@@ -158,7 +159,7 @@ def test_a_run_does_not_overwrite_other_peoples_files():
 def test_a_run_does_not_take_over_somebody_elses_private_folder():
     Path("private").mkdir()
     Path("private/errors.txt").write_text("mine")
-    with pytest.raises(BadInput, match="that no run wrote"):
+    with pytest.raises(BadInput, match="is not from harness run"):
         run_toys(out=".")
 
 
@@ -178,3 +179,20 @@ def test_a_model_from_a_sample_is_at_the_sampled_ratio_on_an_external_population
     sample = replace(load(0), sampling=Sampling(on_outcome=True))
     [dataset] = run_toys(dataset=sample, protocol="external", test_dataset=load(1, 90)).summary["datasets"]
     assert (dataset["at_sampled_ratio"], dataset["external"]["patients"]) == (True, 90)
+
+
+@pytest.mark.parametrize(
+    ("methods", "options", "message"),
+    [
+        ([Method("a", print), Method("a", repr)], {}, 'Two methods are named "a"'),
+        (["all", Method("cmar", print)], {}, 'Two methods are named "cmar"'),
+        ("means", {"tune": 30}, "--tune"),
+        ("means", {"seed": True}, "--seed"),
+        ("means", {"folds": 2.5}, "--folds"),
+        ("means", {"protocol": "hold-out"}, "--protocol"),
+        (Method("locked", lambda seed, lock=threading.Lock(): None), {}, "cannot be sent to a worker"),  # noqa: B008
+    ],
+)
+def test_what_would_be_misread_from_python_is_refused(methods, options, message):
+    with pytest.raises(BadInput, match=message):
+        run_toys(methods, **options)

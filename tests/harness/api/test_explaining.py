@@ -1,4 +1,5 @@
 import json
+import re
 import stat
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pytest
 import harness
 from builders import labelled
 from harness import BadInput, Cohort, FitReport, Method
-from harness.api import explaining
+from harness.analysis import explanation
 from harness.core.errors import MethodFailed
 
 PLANTED, RARE = "icd9:714.9", "icd9:042"
@@ -47,7 +48,7 @@ COUNTING = Method("counting", lambda seed: Counting())
 
 
 @pytest.mark.parametrize("method", ["logistic-regression", "lightgbm", "tpm-cnn"])
-def test_the_planted_code_its_group_and_its_period_come_first(method):
+def test_the_planted_code_its_group_and_its_period_come_first(method, in_this_process):
     explained = harness.explain(method, planted()[0])
     assert explained.codes.code[0] == PLANTED
     assert explained.codes.loss_low[0] > 0.1
@@ -115,12 +116,25 @@ def test_awkward_codes_stay_text_in_markdown():
 def test_a_small_cell_hides_the_counts_and_the_ratio():
     cohort, marked = planted(120)
     assert 1 <= marked[1::2].sum() <= 10
-    top = harness.explain(COUNTING, cohort).codes.set_index("code").loc[PLANTED]
-    assert top[["cases", "controls", "odds_ratio", "odds_ratio_low", "odds_ratio_high"]].isna().all()
+    explained = harness.explain(COUNTING, cohort)
+    assert explained.codes.set_index("code").controls[PLANTED] == marked[1::2].sum()
+    shared = json.loads((explained.folder / "explanation.json").read_text())
+    [top] = [row for row in shared["codes"] if row["code"] == PLANTED]
+    hidden = ["cases", "controls", "without", "odds_ratio", "odds_ratio_low", "odds_ratio_high"]
+    assert [top[key] for key in hidden] == [None] * 6
+    assert top["loss"] == round(top["loss"], 3) > 0
+
+
+def test_few_held_out_cases_leave_no_figure_in_what_is_shared():
+    explained = harness.explain(COUNTING, planted(60)[0])
+    assert explained.summary["intact"] > 0.5
+    shared = json.loads((explained.folder / "explanation.json").read_text())
+    assert [shared[key] for key in ("intact", "tested", "codes", "periods")] == [None, None, [], []]
+    assert not re.search(r"0\.\d", (explained.folder / "explanation.md").read_text())
 
 
 def test_a_large_held_out_part_is_sampled(monkeypatch):
-    monkeypatch.setattr(explaining, "MOST_PATIENTS", 60)
+    monkeypatch.setattr(explanation, "MOST_PATIENTS", 60)
     explained = harness.explain("logistic-regression", planted()[0])
     assert explained.codes.code[0] == PLANTED
     assert "a sample of" in repr(explained)
@@ -141,7 +155,7 @@ def test_a_failing_method_is_named_and_leaves_no_folder(tmp_path):
 
 def test_other_peoples_files_are_not_replaced(tmp_path):
     (tmp_path / "explanation.md").write_text("mine")
-    with pytest.raises(BadInput, match="did not write"):
+    with pytest.raises(BadInput, match="is not from harness explain"):
         harness.explain(COUNTING, planted()[0], out=tmp_path)
     assert (tmp_path / "explanation.md").read_text() == "mine"
 
@@ -150,7 +164,7 @@ def test_the_command_prints_what_it_saves(cli, tmp_path):
     common = ["explain", "--dataset", "ra-synthetic", "--set", "ra-synthetic.patients=200", "--out", "e"]
     code, out, _ = cli(*common, "--method", "naive-bayes", "--top", 3, "--format", "json")
     assert (code, len(json.loads(out)["codes"])) == (0, 3)
-    assert json.loads(out) == json.loads((tmp_path / "e" / "explanation.json").read_text())
+    assert json.loads(out) == json.loads((tmp_path / "e/private/explanation.json").read_text())
     for bad in (["--method", "all"], ["--method", "nmf,svd"], ["--method", "naive-bayes", "--top", 0]):
         code, out, err = cli(*common, *bad)
         assert (code, out, err.count("\n")) == (2, "", 1)
@@ -159,6 +173,6 @@ def test_the_command_prints_what_it_saves(cli, tmp_path):
 def test_an_explanation_does_not_take_over_somebody_elses_private_folder(tmp_path):
     (tmp_path / "private").mkdir()
     (tmp_path / "private/.gitignore").write_text("mine")
-    with pytest.raises(harness.BadInput, match="private folder that harness explain did not write"):
+    with pytest.raises(harness.BadInput, match="private exists and is not from harness explain"):
         harness.explain("age-sex", "ra-synthetic", out=tmp_path)
     assert (tmp_path / "private/.gitignore").read_text() == "mine"

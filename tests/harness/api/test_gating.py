@@ -4,9 +4,15 @@ from xml.etree import ElementTree
 
 import pytest
 
-from runs import edit, editable_toys
+from runs import TOYS, edit, editable_toys
 
 BASELINE = Path("baselines/toy.json")
+
+
+@pytest.fixture(autouse=True)
+def steady_workload(monkeypatch):
+    """tests/stored times the real one."""
+    monkeypatch.setattr("harness.engine.gate.workload_seconds", lambda: 0.05)
 
 
 @pytest.fixture
@@ -54,7 +60,7 @@ def test_a_slower_failing_or_missing_method_fails(cli, plugin, old, new, verdict
 
 def test_a_baseline_that_cannot_be_used_is_bad_input(cli, plugin):
     good = json.loads(BASELINE.read_text())
-    broken = [good | {"marks": []}, good | {"format": 2}, good | {"settings": {}}, [], {"format": 1}]
+    broken = [good | {"marks": []}, good | {"format": 99}, good | {"settings": {}}, [], {"format": 1}]
     broken.append(good | {"marks": [good["marks"][0] | {"value": float("nan")}]})
     for text in ["", "{", *map(json.dumps, broken)]:
         BASELINE.write_text(text)
@@ -67,3 +73,46 @@ def test_an_update_keeps_the_settings_that_it_is_not_given(cli, plugin):
     assert cli("gate", BASELINE, "--update", "--set", "toy.cases=0.3", "--protocol", "holdout")[0] == 0
     settings = json.loads(BASELINE.read_text())["settings"]
     assert settings["set"] == {"toy.patients": "600", "toy.cases": "0.3"}
+
+
+def test_a_junit_report_replaces_only_an_earlier_one(cli):
+    for text in ("my notes", '<?xml version="1.0"?>\n<testsuites >\n<testsuite name="pytest">'):
+        Path("notes.txt").write_text(text)
+        code, _, error = cli("gate", "absent.json", "--junit", "notes.txt")
+        assert code == 2 and "is not a JUnit report from harness gate" in error
+        assert Path("notes.txt").read_text() == text
+    arguments = [
+        "--update",
+        "--methods",
+        "means",
+        "--dataset",
+        "toy",
+        "--plugin",
+        TOYS,
+        "--junit",
+        "gate.xml",
+    ]
+    assert [cli("gate", BASELINE, *arguments, "--folds", 2)[0] for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(("cases", "guarded"), [(0.4, True), (0.03, False)])
+def test_a_baseline_of_real_patients_holds_the_published_view_and_no_absolute_path(
+    cli, tmp_path, cases, guarded
+):
+    plugin = editable_toys()
+    edit(plugin, "simulated=True", "simulated=False")
+    edit(plugin, "cases: float = 0.4):", "cases: float = 0.4, path: Path = None):\n    assert path.exists()")
+    options = ["--methods", "means", "--dataset", "toy", "--folds", 3, "--plugin", plugin.absolute()]
+    settings = ["--set", f"toy.cases={cases}", "--set", f"toy.path={plugin.absolute()}"]
+    assert cli("gate", BASELINE.absolute(), "--update", *options, *settings)[0] == 0
+    code, out, _ = cli("gate", BASELINE, "--format", "markdown", "--max-drop", 0, "--max-rise", 0)
+    assert (code, "auroc is unguarded" not in out) == (0, guarded)
+    assert str(tmp_path) not in BASELINE.read_text() + out
+    value = json.loads(BASELINE.read_text())["marks"][0]["value"]
+    assert value == round(value, 3) if guarded else value is None
+
+
+def test_deeply_nested_json_is_a_damaged_baseline(cli):
+    Path("deep.json").write_text("[" * 100_000)
+    code, _, error = cli("gate", "deep.json")
+    assert code == 2 and "is damaged" in error

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import harness
 from builders import histories
@@ -94,3 +95,38 @@ def test_neither_a_model_nor_scores_replace_the_users_records(study):
     assert Path("events.csv").read_text() == before
     for _ in range(2):
         harness.predict(harness.fit("prevalence", load(0), "model"), study, "2010-01-01", "scores.csv")
+
+
+def test_a_file_that_only_mentions_a_manifest_is_no_model():
+    Path("notes.txt").write_text("see manifest.json")
+    with zipfile.ZipFile("extension.zip", "w") as archive:
+        archive.writestr("manifest.json", "{}")
+    for name in ("notes.txt", "extension.zip"):
+        with pytest.raises(BadInput, match="is not a saved model"):
+            harness.fit("prevalence", load(0), name)
+
+
+def test_scores_go_where_a_link_points(study):
+    Path("vault").mkdir()
+    Path("scores.csv").symlink_to("vault/scores.csv")
+    harness.predict(harness.fit("prevalence", load(0)), study, "2010-01-01", "scores.csv")
+    assert Path("scores.csv").is_symlink() and Path("vault/scores.csv").read_text().startswith("patient,")
+
+
+def test_a_file_that_would_fill_the_memory_is_refused(monkeypatch):
+    harness.fit("prevalence", load(0), "model")
+    with zipfile.ZipFile("model") as old, zipfile.ZipFile("greedy", "w") as new:
+        manifest = json.loads(old.read("manifest.json")) | {"notes": [{"__array__": "1.npy"}] * 200}
+        for name in old.namelist():
+            new.writestr(name, json.dumps(manifest) if name == "manifest.json" else old.read(name))
+    with pytest.raises(BadInput, match="damaged"):
+        harness.load_model("greedy")
+    monkeypatch.setattr("harness.store.archive.MOST_BYTES", 100)
+    with pytest.raises(BadInput, match="A model may hold"):
+        harness.load_model("model")
+
+
+def test_a_tuned_model_is_the_best_point_of_the_grid():
+    model, cohort = harness.fit("reversed", load(0), tune=True, plugin=TOYS), load(1)
+    assert model.parameters == {"sign": 1}
+    assert roc_auc_score(cohort.labelled.labels, model.scores(cohort.labelled.histories)) > 0.6

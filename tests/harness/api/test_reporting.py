@@ -146,7 +146,7 @@ def test_what_is_shared_holds_no_patient_id_and_no_small_count(study):
     ]
     assert len(shared) == 6 + len(ONE_TARGET)
     assert not any("secret" in path.read_text("utf-8") for path in shared)
-    dataset = study.summary["datasets"][0]
+    dataset = json.loads((study.folder / "summary.json").read_text())["datasets"][0]
     assert [step["patients"] for step in dataset["attrition"]] == [None, None]
     sizes = [dataset["patients"] - dataset["cases"], dataset["cases"]]
     for drawn in json.loads((study.folder / "figures.json").read_text())["datasets"][0]["methods"].values():
@@ -171,8 +171,8 @@ def test_a_folder_shared_without_private_gives_the_same_page_and_plots(study, tm
     [
         (lambda text: text[:50], "damaged"),
         (lambda text: text.replace('"curves"', '"other"'), "damaged"),
-        (lambda text: text.replace('"format":1', '"format":2'), "newer harness"),
-        (lambda text: text.replace('"digest":"', '"digest":"0'), "another run"),
+        (lambda text: text.replace('"format": 2', '"format": 99'), "newer harness"),
+        (lambda text: text.replace('"digest": "', '"digest": "0'), "another run"),
     ],
 )
 def test_figures_that_cannot_be_used_are_refused(study, tmp_path, cli, damage, message):
@@ -201,7 +201,7 @@ def test_several_datasets_and_targets_tuned_on_one_split_with_plugin_metrics(tmp
 
 
 def test_a_small_real_study_gets_no_curves_and_no_subgroups():
-    folder = harness.run(counting("one"), {"small": cohort(patients=24)}).folder
+    folder = harness.run(counting("one"), {"small": cohort(patients=40)}).folder
     assert set(plots(folder)) == {"leaderboard", "time"}
     assert "too few cases or controls" in Page(folder).text
 

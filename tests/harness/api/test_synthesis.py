@@ -72,7 +72,7 @@ def test_the_last_stay_of_the_chronic_records_brings_the_papers_share_of_new_dis
 def test_no_existing_file_is_replaced(cli, name):
     Path(name).write_text("mine")
     code, _, error = cli("synth", "ra-synthetic", "--out", ".", "--patients", 10)
-    assert code == 2 and f"{name} exists already" in error
+    assert code == 2 and f"{name} exists and is not" in error
     assert [path.read_text() for path in Path().glob("*.*")] == ["mine"]
 
 
@@ -90,7 +90,7 @@ def test_an_interrupted_run_leaves_no_file(monkeypatch):
     monkeypatch.setattr(export.log, "info", interrupted)
     with pytest.raises(KeyboardInterrupt):
         harness.synth("ra-synthetic", "out", patients=10)
-    assert not list(Path("out").iterdir())
+    assert not list(Path().iterdir())
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,17 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import harness
+from builders import ROOT
 from harness.engine.cache import cache_folder, cached_files
+from harness.engine.executors import devices
 from harness.engine.fingerprints import code_digest
-from runs import TOYS, edit, editable_toys, numbers, rows, run_toys
+from runs import TOYS, command, edit, editable_toys, numbers, rows, run_toys
 
 
 def cached(run):
@@ -69,19 +70,8 @@ def test_damaged_entries_are_computed_again():
 
 
 def test_two_runs_at_once_agree_and_keep_their_own_folders():
-    command = [
-        sys.executable,
-        "-m",
-        "harness",
-        "run",
-        "--methods",
-        "means",
-        "--dataset",
-        "toy",
-        "--plugin",
-        TOYS,
-    ]
-    processes = [subprocess.Popen([*command, "--format", "json"], stdout=subprocess.PIPE) for _ in range(2)]
+    arguments = ["--methods", "means", "--dataset", "toy", "--plugin", TOYS, "--format", "json"]
+    processes = [command("run", *arguments) for _ in range(2)]
     first, second = (json.loads(process.communicate()[0]) for process in processes)
     assert first["folder"] != second["folder"]
     assert numbers(first) == numbers(second) == numbers(run_toys().summary)
@@ -90,14 +80,68 @@ def test_two_runs_at_once_agree_and_keep_their_own_folders():
 def test_a_cache_that_cannot_be_written_costs_one_warning(caplog):
     Path(os.environ["HARNESS_CACHE_DIR"]).write_text("a file, not a folder")
     assert run_toys().ok
-    assert caplog.text.count("cannot be written") == 1
+    assert caplog.text.count("will not be kept") == 1
 
 
-def test_a_file_that_a_parameter_names_is_in_the_key_and_an_object_is_never_cached():
+@pytest.mark.parametrize(
+    "value", ["weights/deep/1.bin", "weights", "weights/deep/1", ["x", Path("weights")], None]
+)
+def test_a_file_or_folder_that_a_parameter_or_its_default_names_is_in_the_key(value):
+    plugin, file = editable_toys(), Path("weights/deep/1.bin")
+    default = "None" if value else "Path('weights')"
+    edit(
+        plugin,
+        "def means(seed: int, sign: int = 1):",
+        f"def means(seed: int, sign: int = 1, extra={default}):",
+    )
+    file.parent.mkdir(parents=True)
+    file.write_text("1")
+    options = {"plugin": plugin, "folds": 2, "set": {"means.extra": value} if value else {}}
+    assert [cached(run_toys(**options))["means"] for _ in range(2)] == [False, True]
+    file.write_text("2")
+    assert cached(run_toys(**options)) == {"means": False}
+
+
+def test_a_parameter_that_is_an_object_is_never_cached():
     plugin = editable_toys()
     edit(plugin, "def means(seed: int, sign: int = 1):", "def means(seed: int, sign: int = 1, extra=None):")
-    Path("weights").write_text("1")
-    for value in ("weights", np.zeros(2000)):
-        run_toys(plugin=plugin, set={"means.extra": value})
-        Path("weights").write_text("2")
-        assert cached(run_toys(plugin=plugin, set={"means.extra": value})) == {"means": False}
+    run_toys(plugin=plugin, set={"means.extra": np.zeros(2000)})
+    assert not cached_files()
+
+
+def test_another_keras_backend_or_device_misses(monkeypatch):
+    monkeypatch.setenv("KERAS_HOME", ".")
+    monkeypatch.delenv("KERAS_BACKEND", raising=False)
+    changes = [
+        lambda: None,
+        lambda: monkeypatch.setenv("KERAS_BACKEND", "jax"),
+        lambda: Path("keras.json").write_text('{"floatx": "float16"}'),
+        lambda: monkeypatch.setattr(devices, "_gpu_models", lambda: ["another GPU"]),
+    ]
+    for change in changes:
+        change()
+        assert [cached(run_toys(folds=2))["means"] for _ in range(2)] == [False, True]
+
+
+def test_a_variant_and_a_search_share_the_jobs_of_the_plain_method():
+    run_toys("reversed", folds=2)
+    assert cached(run_toys("other=reversed", folds=2)) == {"other": True}
+    run_toys("reversed", folds=2, tune=True)
+    assert len(cached_files()) == 4
+
+
+@pytest.mark.parametrize(
+    ("file", "hit"),
+    [
+        ("harness/report/page/page.css", True),
+        ("plugins/metrics/ranking.py", True),
+        ("harness/analysis/calibration.py", True),
+        ("plugins/methods/kernels/patterns/bits.py", False),
+        ("harness/features/matrix.py", False),
+    ],
+)
+def test_only_an_edit_to_what_a_job_runs_misses(file, hit, monkeypatch):
+    harness.run("prevalence", "toy", plugin=TOYS, folds=2, report=False)
+    read, edited = Path.read_bytes, (ROOT / file).resolve()
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\n" * (path.resolve() == edited))
+    assert cached(harness.run("prevalence", "toy", plugin=TOYS, folds=2, report=False)) == {"prevalence": hit}

@@ -47,12 +47,12 @@ def test_a_cluster_gives_the_same_numbers_though_a_plugin_crashes_and_a_worker_i
 
     wait_until(lambda: any(Path("pids").iterdir()))
     plugin.unlink()  # the workers have only the text that was sent along
-    busy = psutil.Process(int(next(Path("pids").iterdir()).name)).ppid()
-    next(worker for worker in workers if worker.pid == busy).kill()
+    busy = {parent.pid for parent in psutil.Process(int(next(Path("pids").iterdir()).name)).parents()}
+    next(worker for worker in workers if worker.pid in busy).kill()
 
     remote = json.loads(run.communicate(timeout=240)[0])
     assert run.returncode == 1
     assert "SIGSEGV" in rows(remote)["segfaults"]["error"]
     for name, same_as in [("means", "means"), ("naps", "means"), ("reversed", "reversed")]:
         assert numbers(remote)[name][0] == numbers(local.summary)[same_as][0]
-    wait_until(lambda: not list(Path("dask").rglob("data-*")))
+    wait_until(lambda: not list(Path("dask").rglob(".harness-*")))

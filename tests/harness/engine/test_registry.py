@@ -14,7 +14,10 @@ HOOK = "from harness import *\n@hookimpl\ndef {}():\n    return {}\n".replace("*
     ("text", "message"),
     [
         ("def broken(:", "will not load: SyntaxError"),
-        ("import no_such_library", r"No module named 'no_such_library' \(mine.py, line 1\)"),
+        (
+            "import no_such_library",
+            r"No module named 'no_such_library' \(mine.py, line 1: import no_such_library\)",
+        ),
         ("raise SystemExit(0)", "will not load: SystemExit"),
         ("x = 1", "registers nothing"),
         (HOOK.format("harness_method", "[]"), "unknown hook 'harness_method'"),

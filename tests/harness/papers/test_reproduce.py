@@ -7,36 +7,23 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.engine import execution, jobs
-from harness.papers import bench, ntf
+from harness.engine.executors import calls, slots
+from harness.papers import ntf
 
 SIMULATED = "The data is simulated"
-
-
-@pytest.fixture(autouse=True)
-def jobs_in_this_process(monkeypatch, tmp_path_factory):
-    """Starting a worker for each method would cost far more than these small jobs."""
-
-    def run_locally(waiting, data, *_):
-        folder = tmp_path_factory.mktemp("data")
-        for digest, labelled in data.items():
-            jobs.store(labelled, folder, digest)
-        return ((job, jobs.run_job(job, folder)) for job in waiting)
-
-    monkeypatch.setattr(execution, "run_locally", run_locally)
 
 
 @pytest.fixture
 def runs(monkeypatch):
     """The cohorts and the result of each call of harness.run."""
-    calls = []
+    made, real = [], harness.run
 
     def run(methods, cohorts, **options):
-        calls.append((cohorts, harness.run(methods, cohorts, **options)))
-        return calls[-1][1]
+        made.append((cohorts, real(methods, cohorts, **options)))
+        return made[-1][1]
 
-    monkeypatch.setattr(bench, "run", run)
-    return calls
+    monkeypatch.setattr(harness, "run", run)
+    return made
 
 
 def fit_to_commit(folder):
@@ -57,7 +44,7 @@ def test_edram_keeps_its_cases_and_changes_its_controls(cli, runs):
     code, out, _ = cli("reproduce", "edram", "--quick", "--out", "edram")
     assert code == 0 and out.startswith(SIMULATED)
     assert fit_to_commit("edram").endswith("neither confirms nor refutes the paper's numbers.")
-    (first, _), (groups, comparison) = runs
+    (first, _), (groups, comparison), _ = runs
     assert len({frozenset(patients(group, True)) for group in groups.values()}) == 1
     assert len(set().union(*(patients(group, False) for group in groups.values()))) == 300
     assert not any(set(first["first"].patient) & set(group.patient) for group in groups.values())
@@ -76,13 +63,16 @@ def test_ntf_on_the_users_own_cohort_agrees_with_the_leaderboard(runs):
     assert done.ok and fit_to_commit("ntf").startswith("The data is cohort, not the paper's")
     recall, board = done.tables["recall"].set_index("k"), runs[0][1].leaderboard.set_index("method")
     assert list(recall.index) == list(range(1, 11)) and list(recall) == ntf.METHODS
-    for k in (1, 5, 10):
-        assert recall.loc[k].to_dict() == pytest.approx(board[f"recall@{k}"].to_dict())
+    assert recall.loc[5].to_dict() == pytest.approx(
+        board["recall@5"].to_dict(), abs=0.01
+    )  # pooled, not a mean
+    for shown in (recall[method].dropna() * cohort.labelled.cases.sum() for method in recall):
+        assert all(step == 0 or step > 9.9 for step in np.diff([0, *shown]))
     assert done.tables["ranks"]["ntf-s"].nunique() == 2
 
 
-def test_deep_koa_compares_its_inputs_on_the_same_patients_and_prunes(runs):
-    done = harness.reproduce("deep-koa", quick=True, out="koa", set={"deep-koa.weeks": 12})
+def test_deep_koa_compares_its_inputs_on_the_same_patients_and_prunes(runs, in_this_process):
+    done = harness.reproduce("deep-koa", quick=True, jobs=1, out="koa", set={"deep-koa.weeks": 12})
     assert done.ok and fit_to_commit("koa").startswith(SIMULATED)
     [(cohorts, _)] = runs
     systems = {
@@ -99,8 +89,8 @@ def test_deep_koa_compares_its_inputs_on_the_same_patients_and_prunes(runs):
     assert pruned < 0.8 * whole
 
 
-def test_tpm_cnn_keeps_its_holdout_out_of_its_folds(runs):
-    done = harness.reproduce("tpm-cnn", quick=True, out="psa", set={"tpm-cnn.weeks": 12})
+def test_tpm_cnn_keeps_its_holdout_out_of_its_folds(runs, in_this_process):
+    done = harness.reproduce("tpm-cnn", quick=True, jobs=1, out="psa", set={"tpm-cnn.weeks": 12})
     assert done.ok and fit_to_commit("psa").startswith(SIMULATED)
     (samples, holdout), (rest, _) = runs
     for ratio, controls in {"1:4": 4, "1:10": 10}.items():
@@ -125,14 +115,12 @@ def test_a_flawed_design_finds_signal_where_ours_finds_none():
 
 
 def test_a_method_that_fails_leaves_empty_cells_and_exit_code_1(cli, monkeypatch):
-    run_job = jobs.run_job
+    run = slots.WorkerSlot.run
 
-    def failing(job, folder):
-        return (
-            execution.Failure("failed", "no luck") if job.method.name == "lightgbm" else run_job(job, folder)
-        )
+    def failing(slot, job, *rest):
+        return calls.Failure("failed", "no luck") if job.method.name == "lightgbm" else run(slot, job, *rest)
 
-    monkeypatch.setattr(jobs, "run_job", failing)
+    monkeypatch.setattr(slots.WorkerSlot, "run", failing)
     code, out, _ = cli("reproduce", "flawed-design", "--quick", "--out", "flawed")
     assert code == 1 and "lightgbm failed, so its cells are empty: no luck" in out
     table = pd.read_csv("flawed/designs.csv")
@@ -156,3 +144,17 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, arguments, message):
     code, _, error = cli("reproduce", *arguments, "--out", "out")
     assert code == 2 and message in error
     assert not Path("out").exists()
+
+
+def test_a_reproduction_replaces_an_earlier_one_and_nothing_else(cli):
+    Path("out").mkdir()
+    manifest = {"format": 1, "simulated": True, "quick": True, "seed": 0, "set": {}, "versions": {}}
+    manifest |= dict.fromkeys(["title", "paper", "dataset"], "")
+    Path("out/reproduction.json").write_text(json.dumps(manifest | {"files": ["old.csv", "../mine.csv"]}))
+    for name in ("out/old.csv", "mine.csv", "out/notes.txt"):
+        Path(name).write_text("text")
+    command = ["reproduce", "flawed-design", "--quick", "--out", "out"]
+    assert "notes.txt exists and is not from harness reproduce" in cli(*command)[2]
+    Path("out/notes.txt").unlink()
+    assert cli(*command)[0] == 0
+    assert fit_to_commit("out") and Path("mine.csv").exists()

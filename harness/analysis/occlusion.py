@@ -12,23 +12,21 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.contributions import Contributions, contributions
-from ..analysis.statistics import Estimate
 from ..core.histories import Histories, Labelled
+from .contributions import Contributions, contributions
+from .statistics import Estimate
 
 log = logging.getLogger(__name__)
 
 BATCH_EVENTS = 500_000
-EVENTS_PER_PATIENT = (
-    50  # what a patient adds to a batch before any event, so that short histories fill one too
-)
+EVENTS_PER_PATIENT = 50  # what a patient adds to a batch before any event, so that short histories fill one
 ROUNDING = 1e-6  # a smaller relative change in a score comes from the batch, not from the removal
 
 
 @dataclass(frozen=True)
-class Loss:
+class Removal:
     name: str
-    estimate: Estimate
+    loss: Estimate
     shift: float  # the total change in scores: 0 if the model ignores what was taken out
     target: int  # the one whose cases lose most score, compared with its controls
 
@@ -55,7 +53,7 @@ class Occlusion:
     def prevalence(self) -> NDArray[np.float64]:
         return self.data.prevalence
 
-    def of_events(self, names: Sequence[str], removal: NDArray[np.integer]) -> list[Loss]:
+    def of_events(self, names: Sequence[str], removal: NDArray[np.integer]) -> list[Removal]:
         """`removal` gives each event's index into `names`, or -1. A name without events is left out."""
         histories = self.data.histories
         pairs = np.unique((removal.astype(np.int64) * len(histories) + histories.row)[removal >= 0])
@@ -65,28 +63,28 @@ class Occlusion:
         scores = np.concatenate([self.score(batch) for batch in _without(histories, removal, which, rows)])
         present, starts = np.unique(which, return_index=True)
         parts = zip(present, np.split(rows, starts[1:]), np.split(scores, starts[1:]), strict=True)
-        return [self._loss(names[index], touched, after) for index, touched, after in parts]
+        return [self._removal(names[index], touched, after) for index, touched, after in parts]
 
-    def of_demographics(self) -> list[Loss]:
+    def of_demographics(self) -> list[Removal]:
         """Age and then sex, each made unknown for everybody."""
         histories, rows = self.data.histories, np.arange(len(self.data))
         unknown = {
             "age": replace(histories, age=np.full_like(histories.age, np.nan)),
             "sex": replace(histories, sex=np.full_like(histories.sex, -1)),
         }
-        return [self._loss(name, rows, self.score(changed)) for name, changed in unknown.items()]
+        return [self._removal(name, rows, self.score(changed)) for name, changed in unknown.items()]
 
     def _contributions(self, scores: NDArray[np.float64]) -> Contributions:
         cells: list[NDArray] = [self.data.labels, self.data.at_risk, scores]
         return contributions(*(column.take(self.order, axis=0) for column in cells))
 
-    def _loss(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Loss:
+    def _removal(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Removal:
         data, before, scores = self.data, self.scores[rows], self.scores.copy()
         scores[rows] = np.where(np.isclose(after, before, rtol=ROUNDING, atol=0), before, after)
         fall = (before - scores[rows]) * data.at_risk[rows]
         lost = self.intact - self._contributions(scores)
         target = int((fall * (data.labels[rows] - self.prevalence)).sum(axis=0).argmax())
-        return Loss(name, lost.estimate(), float(np.abs(fall).sum()), target)
+        return Removal(name, lost.estimate(), float(np.abs(fall).sum()), target)
 
 
 def _without(histories: Histories, removal: NDArray, which: NDArray, rows: NDArray) -> Iterator[Histories]:

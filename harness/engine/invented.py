@@ -1,8 +1,8 @@
-"""Small made-up patients with a signal that any method which reads codes should find."""
+"""Made-up patients, for warming up and for the contract, with a signal that any reader of codes should find."""
 
 import numpy as np
 
-from ...core.histories import Histories, Labelled
+from ..core.histories import Histories, Labelled
 
 BACKGROUND = [f"icd9:{number}.0" for number in range(460, 480)] + ["atc:N02BE", "atc:R05CB", "attr:smoker"]
 PRODROMES = [  # for each target: codes that its cases get again and again, in this order
@@ -13,7 +13,7 @@ PRODROMES = [  # for each target: codes that its cases get again and again, in t
 OUTCOMES = ["icd9:714.0", "icd9:428.0", "icd9:585.9"]
 
 
-def planted(patients: int, targets: int, seed: int) -> Labelled:
+def invented_patients(patients: int, targets: int, seed: int) -> Labelled:
     """Use of care, age and sex carry no signal. With several targets, the last has no case at all."""
     random = np.random.default_rng(seed)
     codes = [*BACKGROUND, *(code for prodrome in PRODROMES for code in prodrome), *OUTCOMES]

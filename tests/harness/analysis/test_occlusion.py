@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from builders import histories, labelled
-from harness.engine import occlusion
-from harness.engine.occlusion import Occlusion
+from harness.analysis import occlusion
+from harness.analysis.occlusion import Occlusion
 
 CODES = ["x:a", "x:b", "x:c", "x:d"]
 
@@ -35,7 +35,7 @@ def test_losses_equal_scoring_everybody_again_whatever_the_batch(people, batch, 
     assert [loss.name for loss in losses] == CODES
     for loss in losses:
         rest = histories([[event for event in one if event[0] != loss.name] for one in events], age)
-        assert loss.estimate.value == pytest.approx(intact - roc_auc_score(labels, score(rest)))
+        assert loss.loss.value == pytest.approx(intact - roc_auc_score(labels, score(rest)))
 
 
 def test_only_touched_patients_are_scored_again_and_in_one_call(people):
@@ -50,4 +50,4 @@ def test_only_touched_patients_are_scored_again_and_in_one_call(people):
 def test_what_a_model_ignores_loses_nothing(people):
     age, sex = Occlusion(score, labelled(*people)).of_demographics()
     assert age.shift > 0
-    assert (sex.shift, sex.estimate.value) == (0, 0)
+    assert (sex.shift, sex.loss.value) == (0, 0)

@@ -1,0 +1,115 @@
+"""From what a user names to a cohort: a registered dataset, a study file or a Cohort."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.cohort import Cohort
+from ..core.errors import BadInput
+from ..core.histories import Histories
+from ..core.validation import valid_cohort
+from .parameters import checked
+from .plugin_errors import calling_plugin
+from .registry import Registry
+
+log = logging.getLogger(__name__)
+
+DatasetSpec = str | Path | Cohort
+DatasetSpecs = DatasetSpec | Iterable[DatasetSpec] | Mapping[str, DatasetSpec]
+
+
+def comma_separated(items: Any) -> list[Any]:
+    if isinstance(items, str) and not os.path.isfile(items):  # noqa: PTH113  (Path fails on a long list)
+        return [item.strip() for item in items.split(",") if item.strip()]
+    return list(items) if isinstance(items, list | tuple | set) else [items]
+
+
+def name_of(spec: DatasetSpec) -> str:
+    if isinstance(spec, Cohort):
+        return "cohort"
+    return Path(spec).stem if is_study(spec) else str(spec)
+
+
+def is_study(spec: DatasetSpec) -> bool:
+    return isinstance(spec, Path) or (isinstance(spec, str) and spec.lower().endswith(".toml"))
+
+
+def named_datasets(registry: Registry, specs: DatasetSpecs) -> dict[str, DatasetSpec]:
+    pairs = (
+        specs.items()
+        if isinstance(specs, Mapping)
+        else [(name_of(one), one) for one in comma_separated(specs)]
+    )
+    named: dict[str, DatasetSpec] = {}
+    for name, spec in pairs:
+        if isinstance(spec, str) and not is_study(spec):
+            if spec not in registry.entries["dataset"] and Path(spec).exists():
+                raise BadInput(
+                    f"{spec} is not a study file. Describe your records in a .toml file and give that."
+                )
+            registry.dataset(spec)
+        if named.setdefault(name, spec) is not spec and named[name] != spec:
+            raise BadInput(f'Two datasets are named "{name}". Rename one: a study is named by its file.')
+    if not named:
+        raise BadInput("No dataset is named. Give --dataset ra-synthetic, or a study file; see harness list.")
+    return named
+
+
+def load_cohort(registry: Registry, spec: DatasetSpec, seed: int, parameters: Mapping[str, Any]) -> Cohort:
+    name = name_of(spec)
+    log.info("Loading %s", name)
+    if isinstance(spec, Cohort):
+        if parameters:
+            raise BadInput(f"A Cohort has no parameters to set: {', '.join(parameters)}.")
+        cohort = spec
+    elif is_study(spec):
+        from ..cohorts.designs import build_cohort  # DuckDB is slow to import
+        from ..cohorts.study import read_study
+
+        cohort = build_cohort(read_study(Path(spec), parameters), seed)
+    else:
+        dataset = registry.dataset(name)
+        values = checked(name, dataset.load, parameters)
+        with calling_plugin(f"The dataset {name} will not load"):
+            cohort = dataset.load(seed, **values)
+    return valid_cohort(cohort, name)
+
+
+def warn_of_unseen_codes(name: str, histories: Histories, seen: Sequence[str]) -> None:
+    known = np.isin(histories.codes, seen)[histories.code]
+    if len(known) and known.mean() < 0.5:
+        log.warning(
+            "%s shares few codes with the training data: %.0f%% of its events have one",
+            name,
+            100 * known.mean(),
+        )
+
+
+def aligned(name: str, cohort: Cohort, test: Cohort) -> Cohort:
+    """The external cohort, with its targets in the training cohort's order."""
+    ours, theirs = cohort.labelled, test.labelled
+    if shared := len(np.intersect1d(cohort.patient, test.patient)):
+        log.warning(
+            "%s and --test-dataset share %d patient ids; if they are the same people, the test is not external",
+            name,
+            shared,
+        )
+    warn_of_unseen_codes("--test-dataset", theirs.histories, ours.histories.codes)
+    if len(ours.targets) == len(theirs.targets) == 1:
+        return test
+    if missing := [target for target in ours.targets if target not in theirs.targets]:
+        raise BadInput(
+            f'--test-dataset lacks the target "{missing[0]}" of {name}. Give both the same targets.'
+        )
+    columns = [theirs.targets.index(target) for target in ours.targets]
+    labelled = replace(
+        ours, histories=theirs.histories, labels=theirs.labels[:, columns], at_risk=theirs.at_risk[:, columns]
+    )
+    return replace(
+        test, labelled=labelled, true_risk=None if test.true_risk is None else test.true_risk[:, columns]
+    )
