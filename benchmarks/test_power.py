@@ -40,7 +40,7 @@ def verdicts(seed, aurocs, metric, **protocol):
             for split, score in zip(splits, scores, strict=True)
         ]
         methods.append(MethodPredictions(MethodResult(name=str(number), status="ok"), folds))
-    folds = [Fold(split.repeat, split.fold, split.test) for split in splits]
+    folds = [Fold(split.repeat, split.fold, split.test, split.train, split.tuning) for split in splits]
     board = leaderboard(
         Evaluation("simulated", "", cohort, cohort, folds, methods, [metric], metric, "0"), seed
     )

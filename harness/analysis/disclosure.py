@@ -28,7 +28,7 @@ from ..results.summary import (
     Size,
     Summary,
 )
-from .leaderboard import in_order, mean_ranks
+from .ranks import in_order, mean_ranks
 from .small_counts import is_small, publishable_parts, publishable_steps
 
 Value = TypeVar("Value")
@@ -95,7 +95,10 @@ def _dataset(dataset: DatasetResult) -> DatasetResult:
         external=dataset.external and _size(dataset.external, counts.on_outcome),
         ceiling=None if hidden else _rounded(dataset.ceiling),
         target_names=names + [None] * (dataset.targets - len(names)),  # a gap's place would hint at the name
-        methods=[_rounded(one).but(parameters=one.parameters) for one in in_order(methods.values(), ranking)],
+        methods=[
+            _rounded(one).but(parameters=one.parameters)
+            for one in in_order(methods.values(), ranking, dataset.higher_is_better)
+        ],
         attrition=[
             LeftOut(reason=step.reason, patients=people, records=rows)  # few records mean few patients
             for step, people, rows in zip(dataset.attrition, patients, records, strict=True)

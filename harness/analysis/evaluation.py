@@ -18,6 +18,8 @@ class Fold:
     repeat: int
     fold: int
     rows: NDArray[np.int64]  # of the tested cohort, in the order of each method's predictions
+    train: NDArray[np.int64]  # of the training cohort
+    tuning: NDArray[np.int64]  # of the same, in the order of each method's tuning scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class MethodPredictions:
 
     result: MethodResult  # with no metric yet
     folds: Sequence[Predictions] = ()  # none if the method failed
+    tuning_scores: Sequence[NDArray[np.float64]] = ()  # for each fold
     tables: Tables = field(default_factory=dict)  # what the first fold learnt
     traceback: str = ""
 
@@ -43,8 +46,9 @@ class Evaluation:
     folds: Sequence[Fold]
     methods: Sequence[MethodPredictions]
     metrics: Sequence[Metric]
-    ranking: Metric
+    ranking: Metric  # any of `metrics`
     reference: str
+    margin: float | None = None  # how far behind the reference a method may be, and be "no worse"
 
     @property
     def simulated(self) -> bool:

@@ -1,19 +1,18 @@
 """One dataset's part of the summary, with exact figures."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from statistics import fmean
 
 import numpy as np
 
 from ..core.cohort import Cohort
 from ..core.predictions import Predictions
-from ..results.summary import DatasetResult, Difference, LeftOut, MethodResult, Rank, Size
+from ..results.summary import DatasetResult, Difference, LeftOut, Size
 from .contributions import contributions
 from .counts import dataset_counts, method_counts
 from .evaluation import Evaluation, MethodPredictions
 from .measurement import Measured, measure
+from .ranks import in_order
 from .statistics import LEVEL, holm, mcnemar
 from .table_one import table_one
 
@@ -45,38 +44,18 @@ def leaderboard(evaluation: Evaluation, seed: int) -> DatasetResult:
         ceiling=_ceiling(evaluation),
         reference=evaluation.reference,
         ranking_metric=ranking,
+        higher_is_better=evaluation.ranking.higher_is_better,
         at_sampled_ratio=cohort.sampling.at_sampled_ratio or tested.sampling.at_sampled_ratio,
         prevalence=tested.sampling.reweight_to,
         target_names=list(map(str, cohort.labelled.targets)),
         window=cohort.window,
         digest=evaluation.digest,
         notes=[*cohort.notes, *_partly_simulated(evaluation)],
-        methods=in_order(methods, ranking),
+        methods=in_order(methods, ranking, evaluation.ranking.higher_is_better),
         attrition=[LeftOut(**asdict(step)) for step in cohort.attrition],
         table_one=table_one(cohort),
         counts=dataset_counts(evaluation),
     )
-
-
-def in_order(methods: Iterable[MethodResult], metric: str) -> list[MethodResult]:
-    """Best first, then those without a value, and failures last."""
-    return sorted(methods, key=lambda method: (method.status != "ok", -_merit(method, metric), method.name))
-
-
-def mean_ranks(datasets: Sequence[DatasetResult]) -> list[Rank] | None:
-    """Each method's rank on each of several datasets. Ties share a rank; failures share the last."""
-    ranks: dict[str, dict[str, float]] = {}
-    for dataset in datasets:
-        values = [_merit(method, dataset.ranking_metric) for method in dataset.methods]
-        for method, value in zip(dataset.methods, values, strict=True):
-            rank = sum(other > value for other in values) + (values.count(value) + 1) / 2
-            ranks.setdefault(method.name, {})[dataset.name] = rank
-    rows = [Rank(name=name, mean_rank=fmean(each.values()), ranks=each) for name, each in ranks.items()]
-    return sorted(rows, key=lambda row: (row.mean_rank, row.name)) if len(datasets) > 1 else None
-
-
-def _merit(method: MethodResult, metric: str) -> float:
-    return -math.inf if (value := method.value(metric)) is None else value
 
 
 def _versus_reference(evaluation: Evaluation, measured: dict[str, Measured]) -> dict[str, Difference]:

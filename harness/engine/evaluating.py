@@ -9,7 +9,8 @@ from statistics import fmean
 
 from ..analysis.calibration import Calibration, calibrated
 from ..analysis.evaluation import Evaluation, Fold, MethodPredictions
-from ..analysis.leaderboard import leaderboard, mean_ranks
+from ..analysis.leaderboard import leaderboard
+from ..analysis.ranks import mean_ranks
 from ..core.errors import BadInput
 from ..core.predictions import Predictions
 from ..results.summary import MethodResult, Summary
@@ -73,7 +74,8 @@ class Search:
             predict_seconds=fmean(one.predict_seconds for one in results),
             peak_memory_mb=round(max(one.peak_memory_mb for one in results)),
         )
-        return MethodPredictions(result, list(map(self._calibrated, task.splits, results)), results[0].tables)
+        folds = list(map(self._calibrated, task.splits, results))
+        return MethodPredictions(result, folds, [one.tuning_scores for one in results], results[0].tables)
 
     def _merit(self, job: Job, result: JobResult) -> float:
         """The ranking metric on the tuning part."""
@@ -102,7 +104,7 @@ def evaluations_of(plan: Plan, tasks: Sequence[Task], searches: Sequence[Search]
             task.digests[0] if len(set(task.digests)) == 1 else digest(*task.digests),
             task.cohort,
             task.tested,
-            [Fold(split.repeat, split.fold, split.test) for split in task.splits],
+            [Fold(split.repeat, split.fold, split.test, split.train, split.tuning) for split in task.splits],
             [one.predictions() for one in searches if one.task is task],
             task.metrics,
             task.ranking,

@@ -12,7 +12,7 @@ from .record import Document, Interval, Record
 HIDDEN = "hidden"
 
 Cells = tuple[int, int, int, int]  # cases flagged and not flagged, then controls flagged and not flagged
-Verdict = Literal["better", "worse", "no evidence"]
+Verdict = Literal["better", "worse", "no worse", "no evidence"]
 
 
 class MetricResult(Record):
@@ -108,6 +108,7 @@ class DatasetResult(Size):
     ceiling: dict[str, float | None] | None
     reference: str
     ranking_metric: str
+    higher_is_better: bool = True
     at_sampled_ratio: bool
     prevalence: float | None
     target_names: list[str | None]

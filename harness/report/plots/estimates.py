@@ -12,6 +12,7 @@ ROW, QUICKEST = 22, 1e-4
 VERDICTS = {
     "better": Look(COLOURS[0]),
     "worse": Look("#b85100"),
+    "no worse": Look(COLOURS[2]),
     "no evidence": Look("#66717e", hollow=True),
 }
 
