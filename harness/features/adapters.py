@@ -8,15 +8,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from ..core.errors import BadInput
 from ..core.histories import Histories, Labelled
 from ..core.model import FitReport, State
-from .estimators import classifier_state, log_odds, restore_classifier, risk_scores
+from ..store.allowance import memory
+from .boosters import adapt_boosters
+from .estimators import classifier_state, fit_classifier, log_odds, restore_classifier, risk_scores
 from .matrix import CodeMatrix, Demographics, Features, Stacked
+
+DENSE_CELL_BYTES = 20  # float32, and two copies in float64, such as a scaler's and a classifier's
 
 
 def per_target(
-    features: Features, classifier: Any, *, balanced: bool = False, early_stopping: bool = False
+    features: Features,
+    classifier: Any,
+    *,
+    balanced: bool = False,
+    early_stopping: bool = False,
+    dense: bool = False,
 ) -> "PerTarget":
     """A model that fits `features` once, and one classifier a target on the patients at risk of it.
 
@@ -27,14 +38,15 @@ def per_target(
     `balanced` says that its scores ignore how common the target is. With several targets, each one's scores
     are then standardised on the training patients and shifted by its log-odds, so that a patient's targets
     can be ranked against each other. `early_stopping` passes `eval_set=[(x, y)]` from the tuning part.
+    `dense` turns sparse features into a NumPy array.
     """
     make = classifier if callable(classifier) else partial(deepcopy, classifier)
-    return PerTarget(features, make, balanced, early_stopping)
+    return PerTarget(features, lambda: adapt_boosters(make()), balanced, early_stopping, dense)
 
 
-def sklearn_model(estimator: Any, features: Features | None = None) -> "PerTarget":
+def sklearn_model(estimator: Any, features: Features | None = None, *, dense: bool = False) -> "PerTarget":
     """A model from a scikit-learn classifier: by default on a sparse matrix of codes, age and sex."""
-    return per_target(features or Stacked(CodeMatrix(), Demographics()), estimator)
+    return per_target(features or Stacked(CodeMatrix(), Demographics()), estimator, dense=dense)
 
 
 @dataclass
@@ -43,14 +55,15 @@ class PerTarget:
     make_classifier: Callable[[], Any]
     balanced: bool
     early_stopping: bool
+    dense: bool
     classifiers: list[Any] = field(default_factory=list)  # None for a target with one class in training
     scale: NDArray[np.float64] = field(default_factory=lambda: np.ones(0))
     shift: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.features.fit(train.histories)
-        x = self.features.transform(train.histories)
-        x_tuning = self.features.transform(tuning.histories) if self.early_stopping else None
+        x = self._rows(train.histories)
+        x_tuning = self._rows(tuning.histories) if self.early_stopping else None
         count = len(train.targets)
         self.classifiers, self.scale, self.shift = [None] * count, np.ones(count), np.zeros(count)
         for target, prior in enumerate(log_odds(train.prevalence)):
@@ -60,7 +73,7 @@ class PerTarget:
                 continue
             options = {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
             self.classifiers[target] = classifier = self.make_classifier()
-            classifier.fit(rows, y, **options)
+            fit_classifier(classifier, rows, y, **options)
             if self.balanced and count > 1:
                 scores = risk_scores(classifier, rows)
                 self.scale[target] = 1 / (scores.std() or 1)
@@ -68,7 +81,7 @@ class PerTarget:
         return self._report(train)
 
     def predict(self, histories: Histories) -> NDArray[np.float64]:
-        x = self.features.transform(histories)
+        x = self._rows(histories)
         scores = np.zeros((len(histories), len(self.classifiers)))
         for target, classifier in enumerate(self.classifiers):
             if classifier is not None and len(histories):
@@ -91,6 +104,10 @@ class PerTarget:
         ]
         self.scale, self.shift = state["scale"], state["shift"]
 
+    def _rows(self, histories: Histories) -> Any:
+        x = self.features.transform(histories)
+        return _dense(x) if self.dense and sparse.issparse(x) else x
+
     def _report(self, train: Labelled) -> FitReport:
         suffixes = [f" for {target}" if len(train.targets) > 1 else "" for target in train.targets]
         notes: list[str] = []
@@ -102,6 +119,17 @@ class PerTarget:
         if any(classifier is None for classifier in self.classifiers):
             notes.append("a target with one class in training gets a constant score")
         return FitReport(list(dict.fromkeys(notes)), tables)
+
+
+def _dense(x: sparse.csr_array) -> NDArray:
+    needed, free = x.shape[0] * x.shape[1] * DENSE_CELL_BYTES, memory()
+    if needed > free:
+        raise BadInput(
+            f"dense=True needs about {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
+            "Keep fewer columns with CodeMatrix(min_patients=...) or CodeMatrix(group=...), "
+            "or leave out dense=True and use an estimator that takes a sparse matrix."
+        )
+    return x.toarray()
 
 
 def _at_risk(x: Any, data: Labelled, target: int) -> tuple[Any, NDArray[np.int8]]:
