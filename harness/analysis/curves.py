@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from ..core.predictions import Predictions
 from ..results.figures import Points
-from .contributions import Floats
+from .calibration import Floats
 from .counts import found_by_k
 from .small_counts import SMALL, is_small
 

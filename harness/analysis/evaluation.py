@@ -1,13 +1,13 @@
 """What one dataset's jobs came to: the input of every table, test and figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
-from ..core.plugins import Metric
+from ..core.plugins import Metric, ranking_metric
 from ..core.predictions import Predictions
 from ..results.explanation import Tables
 from ..results.summary import MethodResult
@@ -55,6 +55,12 @@ class Evaluation:
         return self.cohort.simulated and self.tested.simulated
 
     @property
+    def default_ranking(self) -> Metric:
+        """AUROC or recall, which need no calibration, whatever `ranking` is."""
+        name = ranking_metric(len(self.tested.labelled.targets))
+        return next(metric for metric in self.metrics if metric.name == name)
+
+    @property
     def finished(self) -> list[MethodPredictions]:
         return [method for method in self.methods if method.folds]
 
@@ -69,3 +75,12 @@ class Evaluation:
         for place, fold in enumerate(self.folds):
             places.setdefault(fold.repeat, []).append(place)
         return list(places.values())
+
+    @property
+    def first_repeat(self) -> "Evaluation":
+        first = slice(len(self.repeats[0]))
+        methods = [
+            replace(one, folds=one.folds[first], tuning_scores=one.tuning_scores[first])
+            for one in self.methods
+        ]
+        return replace(self, folds=self.folds[first], methods=methods)

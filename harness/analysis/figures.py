@@ -6,7 +6,7 @@ from ..core.predictions import Predictions
 from ..results.figures import DatasetFigures, MethodFigures, Points
 from .curves import recall_by_k, risk_bands, shared_thresholds
 from .evaluation import Evaluation
-from .subgroups import by_subgroup, membership
+from .subgroups import by_subgroup
 
 Curves = dict[str, dict[str, Points]]  # by method, and then by kind
 
@@ -16,11 +16,9 @@ def figures(evaluation: Evaluation) -> DatasetFigures:
     data, first = evaluation.tested.labelled, evaluation.repeats[0]
     folds = {method.name: [method.folds[place] for place in first] for method in evaluation.finished}
     curves = (_risk_curves if len(data.targets) == 1 else _recall_curves)(folds, evaluation.simulated)
-    everybody = membership(data.histories.age, data.histories.sex)
-    members = [everybody[:, evaluation.folds[place].rows] for place in first]
     methods = {
-        name: MethodFigures(curves=curves.get(name, {}), subgroups=by_subgroup(predictions, members))
-        for name, predictions in folds.items()
+        name: MethodFigures(curves=curves.get(name, {}), subgroups=subgroups)
+        for name, subgroups in by_subgroup(evaluation).items()
     }
     return DatasetFigures(name=evaluation.name, digest=evaluation.digest, methods=methods)
 

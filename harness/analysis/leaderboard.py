@@ -7,26 +7,26 @@ import numpy as np
 
 from ..core.cohort import Cohort
 from ..core.predictions import Predictions
-from ..results.summary import DatasetResult, Difference, LeftOut, Size
-from .contributions import contributions
+from ..results.summary import DatasetResult, LeftOut, Size
 from .counts import dataset_counts, method_counts
-from .evaluation import Evaluation, MethodPredictions
-from .measurement import Measured, measure
+from .evaluation import Evaluation
+from .measurement import Measurer
 from .ranks import in_order
-from .statistics import LEVEL, holm, mcnemar
 from .table_one import table_one
+from .verdicts import versus_reference
 
 
 def leaderboard(evaluation: Evaluation, seed: int) -> DatasetResult:
     cohort, tested, ranking = evaluation.cohort, evaluation.tested, evaluation.ranking.name
-    measured = {method.name: measure(evaluation, method, seed) for method in evaluation.finished}
-    versus = _versus_reference(evaluation, {name: metrics[ranking] for name, metrics in measured.items()})
+    measurer, metrics, ranked = Measurer(evaluation, seed), {}, {}
+    for method in evaluation.finished:
+        measured = measurer.measure(method)
+        metrics[method.name] = {name: one.result() for name, one in measured.items()}
+        ranked[method.name] = measured[ranking]
+    versus = versus_reference(evaluation, ranked)
     methods = [
         method.result.but(
-            metrics={
-                metric.name: measured[method.name][metric.name].result(metric)
-                for metric in evaluation.metrics
-            },
+            metrics=metrics[method.name],
             versus_reference=versus.get(method.name),
             counts=method_counts(evaluation, method),
         )
@@ -58,54 +58,14 @@ def leaderboard(evaluation: Evaluation, seed: int) -> DatasetResult:
     )
 
 
-def _versus_reference(evaluation: Evaluation, measured: dict[str, Measured]) -> dict[str, Difference]:
-    if evaluation.reference not in measured:
-        return {}
-    reference = next(one for one in evaluation.methods if one.name == evaluation.reference)
-    family = [one for one in evaluation.methods if one is not reference]
-    tests = [_paired(one, reference, measured) if one.folds else None for one in family]
-    results = {}
-    for method, test, p in zip(
-        family, tests, holm([test.p_unadjusted if test else None for test in tests]), strict=True
-    ):
-        if test:
-            direction = "better" if (test.difference or 0) > 0 else "worse"
-            results[method.name] = test.but(
-                p=p, verdict=direction if p is not None and p < 1 - LEVEL else test.verdict
-            )
-    return results
-
-
-def _paired(
-    method: MethodPredictions, reference: MethodPredictions, measured: dict[str, Measured]
-) -> Difference:
-    ours, theirs, single = method.folds[0], reference.folds[0], len(method.folds) == 1
-    test, mcnemar_p = "bootstrap" if single else "corrected resampled t", None
-    if single and ours.labels.shape[1] == 1:
-        first, second = (contributions(one.labels, one.at_risk, one.scores) for one in (ours, theirs))
-        test, estimate = "DeLong", (first - second).estimate()
-        mcnemar_p = mcnemar(*((one.decisions == one.labels)[one.at_risk] for one in (ours, theirs)))
-    else:
-        estimate = (measured[method.name] - measured[reference.name]).estimate()
-    return Difference(
-        difference=estimate.value,
-        ci=estimate.ci,
-        p=None,
-        p_unadjusted=estimate.p,
-        test=test,
-        verdict="no evidence",
-        mcnemar_p=mcnemar_p,
-    )
-
-
 def _ceiling(evaluation: Evaluation) -> dict[str, float | None] | None:
-    """The ranking metric of the true risk, on the same folds."""
+    """The default ranking metric of the true risk, on the same folds."""
     data, risk = evaluation.tested.labelled, evaluation.tested.true_risk
     if risk is None:
         return None
-    truth = Predictions.of_scores(data.labels, data.at_risk, risk)
-    value = float(np.mean([evaluation.ranking.compute(truth[fold.rows]) for fold in evaluation.folds]))
-    return {evaluation.ranking.name: value if math.isfinite(value) else None}
+    metric, truth = evaluation.default_ranking, Predictions.of_scores(data.labels, data.at_risk, risk)
+    value = float(np.mean([metric.compute(truth[fold.rows]) for fold in evaluation.folds]))
+    return {metric.name: value if math.isfinite(value) else None}
 
 
 def _size(cohort: Cohort) -> Size:

@@ -1,114 +1,194 @@
-"""Each metric with its uncertainty: over folds, or over bootstrap resamples of a single split."""
+"""Each metric with its uncertainty, which comes from the patients. docs/evaluation.md gives the formula."""
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.errors import one_line
 from ..core.plugins import Metric
 from ..core.predictions import Predictions
 from ..results.summary import MetricResult
+from .bootstrap import Bootstrap
+from .calibration import Floats
 from .evaluation import Evaluation, MethodPredictions
-from .statistics import Estimate, corrected_t, from_bootstrap
+from .instability import Instability, TuningUnits
+from .statistics import Estimate
+from .units import Units
 
 log = logging.getLogger(__name__)
 
-FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 1000
-ALL_CELLS = 2e6  # between those two, as many resamples as this many patients x targets allow
-RESAMPLE_CELLS, RESAMPLE_CASES = 50_000, 500  # a resample need not be larger than both of these
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    folds: NDArray[np.float64]
-    replicates: NDArray[np.float64]  # only on a single split; the same resamples for every method
-    test_to_train: float
+    """One metric of one method, or the difference between two methods."""
+
+    metric: Metric
+    units: Units
+    folds: list[float]  # NaN where it is undefined
+    deviations: list[Floats]  # for each fold: its rows' influences, or else the bootstrap's deviations
+    instability: Instability
     uses_decisions: bool = False
 
     def __sub__(self, other: "Measured") -> "Measured":
-        return Measured(self.folds - other.folds, self.replicates - other.replicates, self.test_to_train)
+        return replace(
+            self,
+            folds=[ours - theirs for ours, theirs in zip(self.folds, other.folds, strict=True)],
+            deviations=[
+                ours - theirs for ours, theirs in zip(self.deviations, other.deviations, strict=True)
+            ],
+            instability=self.instability - other.instability,
+        )
 
     def estimate(self) -> Estimate:
-        if len(self.folds) == 1:
-            return from_bootstrap(float(self.folds[0]), self.replicates)
-        return corrected_t(self.folds, self.test_to_train)
+        if not (defined := _defined(self.folds)):
+            return Estimate()
+        mean = sum(defined) / len(defined)
+        if len(defined) == 1 < len(self.folds):
+            return Estimate(mean)
+        from_patients = self._variance_of_sum() / len(defined) ** 2
+        # What patients do not explain of the folds' spread is luck in fitting, which each repeat draws anew.
+        from_fits = max(self._between_folds() - from_patients, 0) / self._repeats
+        return self.units.estimate(mean, self.instability.inflation * from_patients + from_fits)
 
-    def result(self, metric: Metric) -> MetricResult:
-        estimate, defined = self.estimate(), self.folds[np.isfinite(self.folds)]
+    def result(self) -> MetricResult:
+        estimate, defined = self.estimate(), _defined(self.folds)
         return MetricResult(
             mean=estimate.value,
-            sd=float(defined.std(ddof=1)) if len(defined) > 1 else None,
-            ci=estimate.ci and np.clip(estimate.ci, *metric.bounds).tolist(),
-            folds=[value if math.isfinite(value) else None for value in self.folds.tolist()],
+            sd=math.sqrt(_variance(defined)) if len(defined) > 1 else None,
+            ci=estimate.ci_within(*self.metric.bounds),
+            folds=[value if math.isfinite(value) else None for value in self.folds],
             uses_decisions=self.uses_decisions,
         )
 
+    @property
+    def _repeats(self) -> int:
+        return len(self.folds) // self.units.folds
 
-def measure(evaluation: Evaluation, method: MethodPredictions, seed: int) -> dict[str, Measured]:
-    broken: set[str] = set()
+    def _variance_of_sum(self) -> float:
+        """Over the folds where the metric is defined, with the models held fixed."""
+        deviations = [
+            part if math.isfinite(value) else np.zeros(len(part))
+            for value, part in zip(self.folds, self.deviations, strict=True)
+        ]
+        if self.metric.influence:
+            return self.units.variance(deviations)
+        # Resamples do not follow a unit from one repeat to the next, so the repeats are taken to err as one.
+        return float(np.square(np.concatenate(deviations)).sum()) * self._repeats
 
-    def values(predictions: Predictions) -> list[float]:
-        row = []
-        for metric in evaluation.metrics:
-            try:
-                row.append(math.nan if metric.name in broken else float(metric.compute(predictions)))
-            except (Exception, SystemExit) as error:
-                log.warning("the metric %s failed on %s: %s", metric.name, method.name, one_line(error))
-                broken.add(metric.name)
-                row.append(math.nan)
-        return row
-
-    folds = np.array([values(predictions) for predictions in method.folds])
-    replicates = np.empty((0, len(evaluation.metrics)))
-    if len(folds) == 1:
-        sets = evaluation.tested.matched_set
-        sets = None if sets is None else sets[evaluation.folds[0].rows]
-        [only] = method.folds
-        replicates = np.array([values(resample) for resample in _resamples(only, sets, seed)])
-        replicates = _rescaled(replicates, folds[0], _share(only))
-    first = method.folds[0]
-    others = [
-        values(replace(first, decisions=flags & first.at_risk)) for flags in (first.labels, ~first.labels)
-    ]
-    others.append(values(replace(first, decisions=np.zeros_like(first.labels))))
-    moved = np.count_nonzero(~np.isclose(others, folds[0], equal_nan=True), axis=0)
-    test_to_train = 1 / max(*(fold.fold for fold in evaluation.folds), 1)  # 1 / (k - 1)
-    return {
-        metric.name: Measured(folds[:, column], replicates[:, column], test_to_train, bool(moved[column]))
-        for column, metric in enumerate(evaluation.metrics)
-    }
+    def _between_folds(self) -> float:
+        """The variance of a repeat's mean if its folds were independent."""
+        count = self.units.folds
+        repeats = [_defined(self.folds[start : start + count]) for start in range(0, len(self.folds), count)]
+        variances = [_variance(values) / len(values) for values in repeats if len(values) > 1]
+        return sum(variances) / max(len(variances), 1)
 
 
-def _share(predictions: Predictions) -> float:
-    """How much of a large test set one resample draws."""
-    cases = max(int((predictions.labels & predictions.at_risk).sum()), 1)
-    return min(1.0, max(RESAMPLE_CELLS / predictions.labels.size, RESAMPLE_CASES / cases))
+class Measurer:
+    """Measures any method of one evaluation."""
+
+    def __init__(self, evaluation: Evaluation, seed: int) -> None:
+        self._evaluation, self._seed = evaluation, seed
+        self._units = Units.of(evaluation)
+        self._tuning = TuningUnits(evaluation, self._units)
+
+    def measure(self, method: MethodPredictions) -> dict[str, Measured]:
+        metrics = [_GuardedMetric(metric, method.name) for metric in self._evaluation.metrics]
+        values: dict[str, list[float]] = {one.metric.name: [] for one in metrics}
+        deviations: dict[str, list[Floats]] = {name: [] for name in values}
+        # Fold by fold, so that metrics can share their work on one.
+        for place, fold in enumerate(method.folds):
+            for one in metrics:
+                values[one.metric.name].append(one.value(fold))
+            for name, part in self._deviations(metrics, place, fold).items():
+                deviations[name].append(part)
+        default = self._evaluation.default_ranking.name
+        instability = {
+            metric.name: self._tuning.instability(method, metric, deviations[metric.name])
+            for metric in self._evaluation.metrics
+            if metric.name in ("auroc", default)
+        }
+        moved = _moved_by_decisions(metrics, method.folds[0], [folds[0] for folds in values.values()])
+        return {
+            name: Measured(
+                metric,
+                self._units,
+                values[name],
+                deviations[name],
+                instability.get(name, instability[default]),
+                uses,
+            )
+            for name, metric, uses in zip(values, self._evaluation.metrics, moved, strict=True)
+        }
+
+    def _deviations(
+        self, metrics: list["_GuardedMetric"], place: int, fold: Predictions
+    ) -> dict[str, Floats]:
+        found = {one.metric.name: one.influence(fold) for one in metrics if one.metric.influence}
+        if plain := [one for one in metrics if not one.metric.influence]:
+            bootstrap = self._bootstraps[place]
+            replicates = np.array(
+                [[one.value(drawn) for one in plain] for drawn in bootstrap.resamples(fold)]
+            )
+            for one, column in zip(plain, replicates.T, strict=True):
+                found[one.metric.name] = bootstrap.deviations(column)
+        return found
+
+    @cached_property
+    def _bootstraps(self) -> list[Bootstrap]:
+        targets, folds = len(self._evaluation.tested.labelled.targets), self._evaluation.folds
+        return [
+            Bootstrap(self._units, fold.rows, targets, len(folds), seed=(self._seed, place))
+            for place, fold in enumerate(folds)
+        ]
 
 
-def _resamples(predictions: Predictions, sets: NDArray[np.int64] | None, seed: int) -> Iterator[Predictions]:
-    """Draws patients, or whole matched sets. Rows stay in order of score, which makes a metric's sort cheap."""
-    unit = np.arange(len(predictions.labels))
-    if sets is not None:
-        _, first, member = np.unique(sets, return_index=True, return_inverse=True)
-        unit = np.argsort(np.argsort(first))[member]  # by place in the fold, not by their own numbers
-    order = np.argsort(predictions.scores[:, 0], kind="stable")
-    ordered, unit, units = predictions[order], unit[order], int(unit.max()) + 1
-    random, rows = np.random.default_rng(seed), np.arange(len(order))
-    drawn = round(_share(predictions) * units)
-    for _ in range(int(np.clip(ALL_CELLS / predictions.labels.size, FEWEST_RESAMPLES, MOST_RESAMPLES))):
-        copies = np.bincount(random.integers(units, size=drawn), minlength=units)
-        yield ordered[np.repeat(rows, copies[unit])]
+@dataclass
+class _GuardedMetric:
+    """A plugin's metric that fails is reported once, and is undefined from then on."""
+
+    metric: Metric
+    method: str
+    broken: bool = False
+
+    def value(self, fold: Predictions) -> float:
+        value = self._attempt(lambda: float(self.metric.compute(fold)))
+        return math.nan if value is None else value
+
+    def influence(self, fold: Predictions) -> Floats:
+        rows, influence = len(fold.labels), self.metric.influence
+        found = influence and self._attempt(
+            lambda: np.asarray(influence(fold, fold), np.float64).reshape(rows)
+        )
+        return np.full(rows, np.nan) if found is None else found
+
+    def _attempt(self, call: Callable[[], Answer]) -> Answer | None:
+        try:
+            return None if self.broken else call()
+        except (Exception, SystemExit) as error:
+            log.warning("the metric %s failed on %s: %s", self.metric.name, self.method, one_line(error))
+            self.broken = True
+            return None
 
 
-def _rescaled(
-    replicates: NDArray[np.float64], values: NDArray[np.float64], share: float
-) -> NDArray[np.float64]:
-    """The m-out-of-n bootstrap: resamples of a share of the patients vary more, by the root of that share."""
-    if share == 1:
-        return replicates
-    centres = np.nansum(replicates, axis=0) / np.maximum(np.isfinite(replicates).sum(axis=0), 1)
-    return values + (replicates - centres) * math.sqrt(share)
+def _moved_by_decisions(metrics: list[_GuardedMetric], fold: Predictions, values: list[float]) -> list[bool]:
+    flags = (fold.labels, ~fold.labels, np.zeros_like(fold.labels))
+    others = [replace(fold, decisions=flagged & fold.at_risk) for flagged in flags]
+    moved = ~np.isclose([[one.value(other) for one in metrics] for other in others], values, equal_nan=True)
+    return [bool(column.any()) for column in np.transpose(moved)]
+
+
+def _defined(values: list[float]) -> list[float]:
+    return list(filter(math.isfinite, values))
+
+
+def _variance(values: list[float]) -> float:
+    """In plain Python, which for a few numbers is much faster than NumPy."""
+    mean = sum(values) / len(values)
+    return sum((value - mean) * (value - mean) for value in values) / (len(values) - 1)

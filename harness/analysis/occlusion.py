@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.histories import Histories, Labelled
-from .contributions import Contributions, contributions
+from ..core.plugins import Metric
+from ..core.predictions import Predictions
 from .statistics import Estimate
+from .units import Units
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +37,24 @@ class Removal:
 class Occlusion:
     score: Callable[[Histories], NDArray[np.float64]]
     data: Labelled
+    metric: Metric  # AUROC or recall
 
     @cached_property
     def scores(self) -> NDArray[np.float64]:
         return self.score(self.data.histories)
 
     @cached_property
-    def intact(self) -> Contributions:
-        return self._contributions(self.scores)
+    def intact(self) -> tuple[float, NDArray[np.float64]]:
+        return self._value_and_influences(self.scores)
+
+    @property
+    def value(self) -> float | None:
+        """The metric with nothing taken out."""
+        return self.intact[0] if np.isfinite(self.intact[0]) else None
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.data, self.order)
 
     @cached_property
     def order(self) -> NDArray[np.intp]:
@@ -74,17 +86,20 @@ class Occlusion:
         }
         return [self._removal(name, rows, self.score(changed)) for name, changed in unknown.items()]
 
-    def _contributions(self, scores: NDArray[np.float64]) -> Contributions:
+    def _value_and_influences(self, scores: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         cells: list[NDArray] = [self.data.labels, self.data.at_risk, scores]
-        return contributions(*(column.take(self.order, axis=0) for column in cells))
+        fold = Predictions.of_scores(*(column.take(self.order, axis=0) for column in cells))
+        influence = self.metric.influence
+        return self.metric.compute(fold), influence(fold, fold) if influence else np.full(len(scores), np.nan)
 
     def _removal(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Removal:
         data, before, scores = self.data, self.scores[rows], self.scores.copy()
         scores[rows] = np.where(np.isclose(after, before, rtol=ROUNDING, atol=0), before, after)
         fall = (before - scores[rows]) * data.at_risk[rows]
-        lost = self.intact - self._contributions(scores)
+        value, influences = self._value_and_influences(scores)
+        lost = self.units.estimate(self.intact[0] - value, self.units.variance([self.intact[1] - influences]))
         target = int((fall * (data.labels[rows] - self.prevalence)).sum(axis=0).argmax())
-        return Removal(name, lost.estimate(), float(np.abs(fall).sum()), target)
+        return Removal(name, lost, float(np.abs(fall).sum()), target)
 
 
 def _without(histories: Histories, removal: NDArray, which: NDArray, rows: NDArray) -> Iterator[Histories]:

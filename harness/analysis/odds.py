@@ -1,12 +1,18 @@
 """The odds ratio of an outcome, between patients who have a code and those who do not."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from .statistics import UPPER, Estimate
+from .statistics import UPPER
+
+
+class OddsRatio(NamedTuple):
+    value: float | None = None
+    ci: tuple[float, float] | None = None
 
 
 def two_by_two(exposed: NDArray[np.bool_], case: NDArray[np.bool_], sets: NDArray | None = None) -> NDArray:
@@ -16,18 +22,18 @@ def two_by_two(exposed: NDArray[np.bool_], case: NDArray[np.bool_], sets: NDArra
     return np.bincount(cells, minlength=4 * (stratum.max(initial=0) + 1)).reshape(-1, 4)
 
 
-def odds_ratio(tables: NDArray) -> Estimate:
+def odds_ratio(tables: NDArray) -> OddsRatio:
     """Mantel and Haenszel's, with the Robins-Breslow-Greenland interval; for one table that is Woolf's.
 
     Where it would be zero or infinite, the tables are summed and half a patient is added to each cell.
     """
     a, b, c, d = tables.T.astype(float)
     if not min(side.sum() for side in (a + b, c + d, a + c, b + d)):
-        return Estimate()
+        return OddsRatio()
     size = a + b + c + d
     r, s, p = a * d / size, b * c / size, (a + d) / size
     if not r.any() or not s.any():
         return odds_ratio(tables.sum(axis=0, keepdims=True) + 0.5)
     variance = (r / r.sum() + s / s.sum()) @ (p / r.sum() + (1 - p) / s.sum()) / 2
     ratio, factor = float(r.sum() / s.sum()), math.exp(ndtri(UPPER) * math.sqrt(variance))
-    return Estimate(ratio, (ratio / factor, ratio * factor))
+    return OddsRatio(ratio, (ratio / factor, ratio * factor))

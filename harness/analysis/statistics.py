@@ -1,74 +1,46 @@
 """Intervals and paired tests. Whatever is undefined is None."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import special
 
 LEVEL = 0.95
 UPPER = (1 + LEVEL) / 2
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float | None = None
-    ci: tuple[float, float] | None = None
-    p: float | None = None  # two-sided, against zero
+    error: float | None = None  # its standard error
+    degrees: int = 0  # of freedom
+    normal: bool = True  # or else Student's t
 
-
-def corrected_t(values: ArrayLike, test_to_train: float) -> Estimate:
-    """Nadeau and Bengio's resampled t, which allows for the overlap between training sets."""
-    values = np.asarray(values, np.float64)
-    values = values[np.isfinite(values)]
-    if len(values) < 2:
-        return Estimate(float(values[0]) if len(values) else None)
-    mean, degrees = float(values.mean()), len(values) - 1
-    error = math.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
-    if error < 1e-14:  # rounding only
-        return _without_spread(mean)
-    margin = float(special.stdtrit(degrees, UPPER)) * error
-    return Estimate(
-        mean, (mean - margin, mean + margin), float(2 * special.stdtr(degrees, -abs(mean) / error))
-    )
-
-
-def placements(labels: NDArray[np.bool_], scores: NDArray) -> tuple[NDArray, NDArray]:
-    """For each case the share of controls below it, and for each control the share of cases above it."""
-
-    def share_below(values: NDArray, others: NDArray) -> NDArray:
-        others = np.sort(others)
-        return (
-            (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right"))
-            / 2
-            / len(others)
+    @property
+    def ci(self) -> tuple[float, float] | None:
+        if self.value is None or self.error is None:
+            return None
+        reach = self.error * float(
+            special.ndtri(UPPER) if self.normal else special.stdtrit(self.degrees, UPPER)
         )
+        return self.value - reach, self.value + reach
 
-    cases, controls = scores[labels], scores[~labels]
-    return share_below(cases, controls), 1 - share_below(controls, cases)
+    def ci_within(self, low: float, high: float) -> tuple[float, float] | None:
+        return (ci := self.ci) and (min(max(ci[0], low), high), min(max(ci[1], low), high))
 
-
-def normal(value: float, variance: float) -> Estimate:
-    if (error := math.sqrt(variance)) < 1e-14:
-        return _without_spread(value)
-    margin = float(special.ndtri(UPPER)) * error
-    return Estimate(value, (value - margin, value + margin), float(2 * special.ndtr(-abs(value) / error)))
-
-
-def from_bootstrap(value: float, replicates: ArrayLike) -> Estimate:
-    """The percentile interval. The p is from the bootstrap's standard error, as counting replicates could
-    not give one small enough to survive Holm's adjustment among many methods."""
-    replicates = np.asarray(replicates, np.float64)
-    replicates = replicates[np.isfinite(replicates)]
-    if not math.isfinite(value) or len(replicates) < 2:
-        return Estimate(value if math.isfinite(value) else None)
-    error = replicates.std(ddof=1)
-    if error < 1e-14:
-        return _without_spread(value)
-    low, high = np.quantile(replicates, [1 - UPPER, UPPER]).tolist()
-    return Estimate(value, (low, high), float(2 * special.ndtr(-abs(value) / error)))
+    def p(self, null: float = 0) -> float | None:
+        """Two-sided. With no spread every unit tells the same story, and the p is the sign test's."""
+        if self.value is None or self.error is None:
+            return None
+        if (distance := abs(self.value - null)) < ROUNDING:
+            return 1.0
+        if self.error < ROUNDING:
+            return 0.5**self.degrees
+        t = -distance / self.error
+        return 2 * float(special.ndtr(t) if self.normal else special.stdtr(self.degrees, t))
 
 
 def mcnemar(right: NDArray[np.bool_], reference_right: NDArray[np.bool_]) -> float:
@@ -86,7 +58,3 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     ):
         adjusted[index] = highest = min(1.0, max(highest, (len(p_values) - rank) * p))
     return adjusted
-
-
-def _without_spread(value: float) -> Estimate:
-    return Estimate(value, (value, value), 1.0 if abs(value) < 1e-14 else None)

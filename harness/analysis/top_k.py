@@ -1,6 +1,7 @@
 """Where each new disease stands in its patient's list of likeliest diseases."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ class Standings:
 
     @classmethod
     def of(cls, labels: NDArray[np.bool_], at_risk: NDArray[np.bool_], scores: NDArray[np.float64]) -> Self:
-        row, target = np.nonzero(labels & at_risk)
+        row, target = np.divmod(np.flatnonzero(labels & at_risk), labels.shape[1])
         own, rivals = scores[row, target, None], np.where(at_risk[row], scores[row], -np.inf)
         return cls(row, np.count_nonzero(rivals > own, axis=1), np.count_nonzero(rivals == own, axis=1))
 
@@ -30,4 +31,9 @@ class Standings:
 
 def chance_in_top(fold: Predictions, k: int) -> NDArray[np.float64]:
     """For each new disease, the chance that it is among its patient's k highest scores."""
-    return Standings.of(fold.labels, fold.at_risk, fold.scores).in_top(k)
+    return _standings(fold).in_top(k)
+
+
+@lru_cache(1)  # several metrics ask about one fold in turn
+def _standings(fold: Predictions) -> Standings:
+    return Standings.of(fold.labels, fold.at_risk, fold.scores)

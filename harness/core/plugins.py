@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 import pluggy
+from numpy.typing import NDArray
 
 from .cohort import Cohort
 from .model import Model
@@ -37,13 +39,18 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Metric:
-    """`compute(predictions)` returns one number for one test fold, or NaN where it is undefined."""
+    """`compute(predictions)` returns one number for one test fold, or NaN where it is undefined.
+
+    `influence(fold, patients)` is optional, and saves a bootstrap. It returns one number for each of `patients`:
+    how much the fold's value would rise, to first order, if that patient were added to the fold.
+    """
 
     name: str
     compute: Callable[[Predictions], float]
     higher_is_better: bool = True
     applies: Literal["one", "several", "any"] = "any"  # to how many targets
     bounds: tuple[float, float] = (-math.inf, math.inf)  # intervals are cut off here
+    influence: Callable[[Predictions, Predictions], NDArray[np.float64]] | None = None
 
     def __post_init__(self) -> None:
         if self.applies not in ("one", "several", "any"):

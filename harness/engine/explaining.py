@@ -21,7 +21,7 @@ def explained(plan: Plan, top: int) -> Explained:
         log.info("Fitting %s", variant.name)
         fit = model.fit(data[split.train], data[split.tuning])
         held_out = sample(split.test, data.cases)
-        occlusion = Occlusion(model.predict, data[held_out])
+        occlusion = Occlusion(model.predict, data[held_out], task.ranking)
         return Explained(
             method=variant.name,
             dataset=task.name,
@@ -31,7 +31,7 @@ def explained(plan: Plan, top: int) -> Explained:
             matched_sets=cohort.matched_set is not None,
             sampled=len(held_out) < len(split.test),
             metric=task.ranking.name,
-            intact=occlusion.intact.estimate().value,
+            intact=occlusion.value,
             notes=fit.notes,
             tables=fit.tables or None,
             tested=cases_and_controls(data, held_out),

@@ -34,6 +34,7 @@ class Difference(Record):
     test: str
     verdict: Verdict
     mcnemar_p: float | None = None
+    p_no_worse: float | None = None  # Holm-adjusted; only with a margin
 
 
 class MethodCounts(Record):

@@ -1,25 +1,32 @@
 """The built-in metrics, in the order of the leaderboard's columns."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from harness import Metric, hookimpl
+from harness import Metric, Predictions, hookimpl
 
 from . import decisions, ranking, top_k
+from .ratios import Ratio, Terms
 
 proportion = partial(Metric, bounds=(0.0, 1.0))
+
+
+def ratio(name: str, terms: Callable[[Predictions], Terms], **options: Any) -> Metric:
+    return proportion(name, Ratio(terms).compute, influence=Ratio(terms).influence, **options)
 
 
 @hookimpl
 def harness_metrics() -> list[Metric]:
     return [
-        proportion("accuracy", decisions.accuracy, applies="one"),
-        proportion("sensitivity", decisions.sensitivity, applies="one"),
-        proportion("specificity", decisions.specificity, applies="one"),
-        *(proportion(f"recall@{k}", partial(top_k.recall, k=k), applies="several") for k in (1, 5, 10)),
-        proportion("precision@5", partial(top_k.precision, k=5), applies="several"),
-        proportion("auroc", ranking.auroc),
-        proportion("auprc", ranking.auprc, applies="one"),
-        proportion("ppv", decisions.ppv, applies="one"),
-        proportion("npv", decisions.npv, applies="one"),
-        proportion("brier", decisions.brier, higher_is_better=False, applies="one"),
+        ratio("accuracy", decisions.accuracy, applies="one"),
+        ratio("sensitivity", decisions.sensitivity, applies="one"),
+        ratio("specificity", decisions.specificity, applies="one"),
+        *(ratio(f"recall@{k}", partial(top_k.recall, k=k), applies="several") for k in (1, 5, 10)),
+        ratio("precision@5", partial(top_k.precision, k=5), applies="several"),
+        proportion("auroc", ranking.auroc, influence=ranking.auroc_influence),
+        proportion("auprc", ranking.auprc, influence=ranking.auprc_influence, applies="one"),
+        ratio("ppv", decisions.ppv, applies="one"),
+        ratio("npv", decisions.npv, applies="one"),
+        ratio("brier", decisions.brier, higher_is_better=False, applies="one"),
     ]

@@ -1,19 +1,31 @@
-"""Metrics of each patient's k highest-scored diseases, among those that the patient is at risk of."""
+"""Metrics of each patient's k highest-scored diseases among those at risk. Each gives the terms of a ratio."""
 
-import math
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness import Predictions, chance_in_top
 
+from .ratios import Terms
 
-def recall(fold: Predictions, k: int) -> float:
+
+def recall(fold: Predictions, k: int) -> Terms:
     """The share of all new diseases that are in their patient's top k."""
-    found = chance_in_top(fold, k)
-    return float(found.mean()) if len(found) else math.nan
+    hits, owners = _hits(fold, k), _counts(fold)[0]
+    return hits, np.bincount(owners, minlength=len(hits))
 
 
-def precision(fold: Predictions, k: int) -> float:
+def precision(fold: Predictions, k: int) -> Terms:
     """The share of all patients' top k that are new diseases."""
-    listed = np.minimum(fold.at_risk.sum(axis=1), k).sum()
-    return float(chance_in_top(fold, k).sum() / listed) if listed else math.nan
+    return _hits(fold, k), np.minimum(_counts(fold)[1], k)
+
+
+def _hits(fold: Predictions, k: int) -> NDArray:
+    return np.bincount(_counts(fold)[0], chance_in_top(fold, k), len(fold.labels))
+
+
+@lru_cache(1)  # several metrics ask about one fold in turn
+def _counts(fold: Predictions) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each new disease's patient, and how many diseases each patient is at risk of."""
+    return np.flatnonzero(fold.labels & fold.at_risk) // fold.labels.shape[1], fold.at_risk.sum(axis=1)

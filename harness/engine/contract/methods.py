@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...analysis.statistics import placements
 from ...core.errors import BadInput, MethodFailed
 from ...core.histories import Labelled
 from ...core.plugins import Method
@@ -93,7 +92,8 @@ class MethodRules:
         """learns a planted signal, in the right direction"""
         if self._method.floor:
             raise Skipped("a floor reads no codes")
-        auroc = placements(self._test.labels[:, 0], self._scores[:, 0])[0].mean()
+        labels, scores = self._test.labels[:, 0], self._scores[:, 0]
+        auroc = (1 + np.sign(scores[labels, None] - scores[~labels]).mean()) / 2
         if auroc < 1 - LEARNT:
             raise Broken(
                 f"the scores are reversed (AUROC {auroc:.2f}): a higher score must mean a higher risk"

@@ -5,8 +5,8 @@ from pytest import approx
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from evaluations import METRICS
 from harness.analysis.calibration import Calibration, calibrated, platt
-from harness_plugins.metrics.decisions import ppv
 
 
 @given(
@@ -39,6 +39,6 @@ def test_ninety_per_cent_sensitivity_and_specificity_give_a_ppv_of_0_9_per_cent_
     calibration = Calibration(np.log([9.0]), np.zeros(1), np.array([0.5]))
     fold = calibrated(scores, calibration, labels, np.ones_like(labels), 0.001, 0.001)
     by_bayes = 0.9 * 0.001 / (0.9 * 0.001 + 0.1 * 0.999)
-    assert ppv(fold) == approx(by_bayes)
+    assert METRICS["ppv"].compute(fold) == approx(by_bayes)
     assert fold.probabilities.max() == approx(by_bayes)
     assert (fold.decisions == (scores > 0)).all()

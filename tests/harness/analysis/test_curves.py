@@ -80,4 +80,5 @@ def test_recall_against_k_matches_the_metric():
     labels = random.random((60, 12)) < 0.1
     predictions = fold(labels, np.round(labels + random.normal(size=labels.shape), 1))
     _, found = np.transpose(recall_by_k([predictions], simulated=True))
-    assert found == pytest.approx([recall(predictions, k) for k in range(1, 13)], abs=1e-4)
+    terms = [recall(predictions, k) for k in range(1, 13)]
+    assert found == pytest.approx([hits.sum() / new.sum() for hits, new in terms], abs=1e-4)

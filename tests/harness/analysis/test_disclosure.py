@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import harness
 from builders import labelled
 from harness import Attrition, BadInput, Cohort, FitReport, Method, Sampling
-from harness.analysis import measurement
+from harness.analysis import bootstrap
 from harness.report import plots
 
 F1 = """
@@ -46,7 +46,7 @@ RULE_RATES = {  # what the others come to if there are only two scores
 def quick(monkeypatch):
     """A plot's file then holds the numbers that would be drawn."""
     monkeypatch.setattr(plots, "export", lambda chart, *_: repr([one.hint for one in chart.series]).encode())
-    monkeypatch.setattr(measurement, "MOST_RESAMPLES", 10)
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 10)
     Path("f1.py").write_text(F1)
 
 

@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from builders import histories, labelled
+from evaluations import METRICS
 from harness.analysis import occlusion
 from harness.analysis.occlusion import Occlusion
 
@@ -31,7 +32,7 @@ def test_losses_equal_scoring_everybody_again_whatever_the_batch(people, batch, 
     events, labels, age = people
     data = labelled(events, labels, age)
     intact = roc_auc_score(labels, score(data.histories))
-    losses = Occlusion(score, data).of_events(CODES, data.histories.code)
+    losses = Occlusion(score, data, METRICS["auroc"]).of_events(CODES, data.histories.code)
     assert [loss.name for loss in losses] == CODES
     for loss in losses:
         rest = histories([[event for event in one if event[0] != loss.name] for one in events], age)
@@ -41,13 +42,13 @@ def test_losses_equal_scoring_everybody_again_whatever_the_batch(people, batch, 
 def test_only_touched_patients_are_scored_again_and_in_one_call(people):
     events, labels, age = people
     data, calls = labelled(events, labels, age), []
-    counted = Occlusion(lambda batch: calls.append(len(batch)) or score(batch), data)
+    counted = Occlusion(lambda batch: calls.append(len(batch)) or score(batch), data, METRICS["auroc"])
     counted.of_events(CODES, np.where(data.histories.code < 2, data.histories.code, -1))
     touched = sum(code in dict(one) for one in events for code in CODES[:2])
     assert sorted(calls) == sorted([80, touched])
 
 
 def test_what_a_model_ignores_loses_nothing(people):
-    age, sex = Occlusion(score, labelled(*people)).of_demographics()
+    age, sex = Occlusion(score, labelled(*people), METRICS["auroc"]).of_demographics()
     assert age.shift > 0
     assert (sex.shift, sex.loss.value) == (0, 0)

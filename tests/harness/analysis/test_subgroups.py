@@ -1,14 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from harness import Predictions
+from evaluations import cohort_with, evaluation_of
+from harness.analysis.leaderboard import leaderboard
 from harness.analysis.subgroups import by_subgroup, membership
+from harness.engine.splits import make_splits
 from harness.results.figures import SUBGROUPS
 
 
-def fold(labels, scores):
-    return Predictions.of_scores(labels[:, None], np.ones((len(labels), 1), bool), scores[:, None])
+def of_unknown_age(labels, sex):
+    cohort = cohort_with(labels)
+    histories = replace(cohort.labelled.histories, age=np.full(len(sex), np.nan), sex=sex)
+    return replace(cohort, labelled=replace(cohort.labelled, histories=histories))
 
 
 def test_a_band_starts_on_the_birthday_and_the_unknown_are_in_none():
@@ -20,17 +26,31 @@ def test_a_band_starts_on_the_birthday_and_the_unknown_are_in_none():
 def test_each_group_gets_its_own_auroc_whatever_the_scale_of_each_fold():
     random = np.random.default_rng(0)
     labels, sex = random.random(400) < 0.4, random.integers(2, size=400)
-    scores, member = labels * 2.0 * sex + random.normal(size=400), membership(np.full(400, np.nan), sex)
-    results = by_subgroup([fold(labels, scores), fold(labels, scores + 100)], [member, member])
+    scores, cohort = labels * 2.0 * sex + random.normal(size=400), of_unknown_age(labels, sex)
+    splits = make_splits("d", cohort, folds=2, repeats=2)
+    results = by_subgroup(evaluation_of(cohort, {"a": [scores, scores + 100, -scores, -scores]}, splits))["a"]
     assert list(results) == ["Female", "Male"]
     for code, result in enumerate(results.values()):
-        expected = roc_auc_score(labels[sex == code], scores[sex == code])
+        parts = [split.test[sex[split.test] == code] for split in splits[:2]]
+        each = [roc_auc_score(labels[rows], scores[rows]) for rows in parts]
+        expected = np.average(each, weights=[labels[rows].sum() for rows in parts])
         assert result.mean == pytest.approx(expected, abs=5e-4)
         assert result.ci[0] < expected < result.ci[1]
+
+
+@pytest.mark.parametrize(("targets", "metric"), [(1, "auroc"), (8, "recall@5")])
+def test_a_group_of_everybody_has_the_leaderboards_interval(targets, metric):
+    random = np.random.default_rng(0)
+    labels = random.random((200, targets)) < 0.3
+    evaluation = evaluation_of(
+        of_unknown_age(labels, np.zeros(200)), {"a": labels + random.normal(size=labels.shape)}
+    )
+    expected = leaderboard(evaluation, seed=0).methods[0].metrics[metric].ci
+    assert by_subgroup(evaluation)["a"]["Female"].ci == pytest.approx(expected, abs=5e-4)
 
 
 @pytest.mark.parametrize(("cases", "controls", "shown"), [(11, 11, True), (10, 50, False), (50, 10, False)])
 def test_a_group_needs_eleven_cases_and_eleven_controls(cases, controls, shown):
     labels = np.arange(cases + controls) < cases
-    member = membership(np.full(len(labels), 50), np.zeros(len(labels)))
-    assert bool(by_subgroup([fold(labels, np.arange(len(labels)) % 7.0)], [member])) == shown
+    cohort = of_unknown_age(labels, np.zeros(len(labels)))
+    assert bool(by_subgroup(evaluation_of(cohort, {"a": np.arange(len(labels)) % 7.0}))["a"]) == shown

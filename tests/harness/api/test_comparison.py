@@ -26,10 +26,11 @@ def test_the_summary_follows_from_the_stored_predictions():
     assert found["constant"]["metrics"]["ppv"]["mean"] is None
 
     difference = auroc["reversed"] - auroc["means"]
-    error = np.sqrt((1 / 10 + 1 / 4) * difference.var())
     test = found["reversed"]["versus_reference"]
-    assert test["ci"] == approx(stats.t.interval(0.95, 9, difference.mean(), error))
-    assert test["p_unadjusted"] == approx(2 * stats.t.sf(abs(difference.mean()) / error, 9))
+    t = stats.t(load(0).labelled.labels.sum() - 5)  # the cases less the folds
+    error = np.ptp(test["ci"]) / 2 / t.ppf(0.975)
+    assert test["difference"] == approx(difference.mean()) == np.mean(test["ci"])
+    assert t.isf(test["p_unadjusted"] / 2) == approx(abs(difference.mean()) / error)
     assert test["verdict"] == "worse"
     assert json.loads((run.folder / "private/summary.json").read_text()) == run.summary
     assert run.leaderboard["method"].tolist() == list(found)
@@ -93,7 +94,7 @@ def test_tuning_finds_the_better_point_of_a_grid_unless_it_is_set():
     assert rows(fixed.summary)["reversed"]["metrics"]["auroc"]["mean"] < 0.4
 
 
-@pytest.mark.parametrize(("targets", "test"), [(1, "DeLong"), (8, "bootstrap")])
+@pytest.mark.parametrize(("targets", "test"), [(1, "DeLong"), (8, "influence")])
 def test_a_single_split_has_intervals_and_no_sd(targets, test):
     found = rows(run_toys("means,constant", load(0, 1000, targets), protocol="holdout").summary)
     figure = found["means"]["metrics"]["auroc" if targets == 1 else "recall@5"]
@@ -102,7 +103,7 @@ def test_a_single_split_has_intervals_and_no_sd(targets, test):
     assert figure["ci"][0] < figure["mean"] < figure["ci"][1]
     assert (versus["test"], versus["verdict"]) == (test, "worse")
     if targets == 1:  # against a constant, DeLong's interval is that of the AUROC alone
-        assert np.ptp(figure["ci"]) == approx(np.ptp(versus["ci"]), rel=0.15)
+        assert np.ptp(figure["ci"]) == approx(np.ptp(versus["ci"]))
 
 
 def test_a_known_prevalence_reweights_unless_the_sample_is_matched():

@@ -1,8 +1,9 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
@@ -59,3 +60,37 @@ def test_top_k_is_the_mean_over_every_way_to_break_ties(seed, metric):
         shown += len(tops[0])
     total = shown if name.startswith("precision") else (one.labels & one.at_risk).sum()
     assert METRICS[name](one) == pytest.approx(hits / total)
+
+
+@pytest.mark.parametrize(
+    ("metric", "targets"),
+    [
+        pytest.param(metric, targets, id=f"{metric.name} of {targets}")
+        for metric in harness_metrics()
+        for targets in {"one": [1], "several": [12], "any": [1, 3]}[metric.applies]
+    ],
+)
+@settings(max_examples=3)
+@given(seeds)
+def test_an_influence_is_the_change_from_one_more_patient_among_many(metric, targets, seed):
+    """The infinitesimal jackknife, for patients in the fold and outside it."""
+    one, copies = fold(seed, 18, targets), 300
+    random = np.random.default_rng(seed)
+    scores = one.scores + (random.random(one.scores.shape) < 0.3) * random.normal(size=one.scores.shape)
+    everybody = replace(one, scores=scores, weights=random.uniform(0.5, 2, scores.shape))
+    inside, many = everybody[np.arange(12)], np.tile(np.arange(12), copies)
+    value, fitted = metric.compute(inside), everybody[many]
+    changes = [copies * (metric.compute(everybody[np.append(many, row)]) - value) for row in range(9, 18)]
+    assert copies * metric.influence(fitted, everybody)[9:] == pytest.approx(changes, abs=0.003)
+    assert metric.influence(inside, inside) == pytest.approx(metric.influence(inside, everybody)[:12])
+    assert metric.influence(inside, inside).sum() == pytest.approx(0)
+
+
+@settings(max_examples=20)
+@given(seeds)
+def test_a_controls_influence_on_auprc_is_the_jackknifes(seed):
+    one, [auprc] = fold(seed, 20, 1), [metric for metric in harness_metrics() if metric.name == "auprc"]
+    controls = np.flatnonzero(one.at_risk & ~one.labels)
+    without = np.array([auprc.compute(one[np.arange(20) != row]) for row in controls])
+    influences = auprc.influence(one, one)[controls]
+    assert influences - influences.mean() == pytest.approx(without.mean() - without)

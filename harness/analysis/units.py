@@ -1,0 +1,70 @@
+"""The tested rows as independent units, and how much a figure varies with which of them were drawn."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.histories import Labelled
+from .calibration import Floats
+from .evaluation import Evaluation
+from .statistics import Estimate
+
+
+class Units:
+    """Rows with the same `group` are one unit. `rows` are those of every fold, one fold after another.
+
+    Units are numbered by their place in the folds, so no figure depends on the order of the input.
+    """
+
+    def __init__(
+        self,
+        data: Labelled,
+        rows: NDArray[np.integer],
+        group: NDArray | None = None,
+        folds: int = 1,  # in a repeat
+        fixed_ratio: bool = False,  # another sample would have the same share of cases
+    ) -> None:
+        self.folds, self.fixed_ratio = folds, fixed_ratio
+        _, first, unit = np.unique(
+            rows if group is None else group[rows], return_index=True, return_inverse=True
+        )
+        self._tested = np.argsort(np.argsort(first))[unit]
+        self.of_row = np.full(len(data), -1)
+        self.of_row[rows] = self._tested
+        self.has_case, self.has_control = (
+            np.bincount(self._tested, np.any(cells[rows], axis=1)) > 0
+            for cells in (data.cases, data.at_risk & ~data.labels)
+        )
+        self._stratum = self.has_case.astype(np.intp)
+        self._sizes = np.bincount(self._stratum, minlength=2)
+        # Each fold's own figure uses up one unit of each class.
+        self.correction = (self._sizes / np.maximum(self._sizes - folds, 1))[self._stratum]
+        self._degrees = int(min(self.has_case.sum(), self.has_control.sum())) - folds
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, member: NDArray[np.bool_] | None = None) -> Self:
+        """Matched sets, or else patients. `member` keeps only some rows of the tested cohort."""
+        cohort, rows = evaluation.tested, np.concatenate([fold.rows for fold in evaluation.folds])
+        return cls(
+            cohort.labelled,
+            rows if member is None else rows[member[rows]],
+            cohort.matched_set,
+            len(evaluation.repeats[0]),
+            cohort.sampling.on_outcome or cohort.sampling.reweight_to is not None,
+        )
+
+    def variance(self, influences: Sequence[Floats]) -> float:
+        """Of a figure on which the rows of each fold have these influences, with the models held fixed."""
+        totals = np.bincount(self._tested, np.concatenate(influences)).astype(float)
+        if self.fixed_ratio:
+            totals -= (np.bincount(self._stratum, totals, 2) / np.maximum(self._sizes, 1))[self._stratum]
+        return float((self.correction * totals * totals).sum())
+
+    def estimate(self, value: float, variance: float) -> Estimate:
+        """With few cases the variance is itself unsure, so folds get Student's t. One split keeps DeLong's normal."""
+        if self._degrees < 1 or not math.isfinite(variance):
+            return Estimate(value if math.isfinite(value) else None)
+        return Estimate(value, math.sqrt(variance), self._degrees, normal=self.folds == 1)
