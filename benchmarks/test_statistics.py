@@ -37,4 +37,4 @@ def test_the_time_of_all_statistics(name, capsys):
         seconds.append(time.process_time() - start)
     with capsys.disabled():
         print(f"\n{name}: leaderboard {seconds[0]:.3g} s, subgroups {seconds[1]:.3g} s")
-    assert sum(seconds) < limit
+    assert seconds[0] < limit

@@ -1,6 +1,6 @@
 """What a metric sees."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -31,4 +31,4 @@ class Predictions:
         return cls(labels, at_risk, scores, np.full(shape, np.nan), np.zeros(shape, bool), np.ones(shape))
 
     def __getitem__(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return type(self)(*(column[rows] for column in vars(self).values()))

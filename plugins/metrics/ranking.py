@@ -110,6 +110,7 @@ def _running(terms: Floats) -> Floats:
     return np.concatenate([[0], terms.cumsum()])
 
 
+@lru_cache(1)
 def _by_target(fold: Predictions) -> tuple[NDArray, ...]:
     """Targets x patients: the scores, who is a case, and who is a control."""
     cases = fold.at_risk & fold.labels
