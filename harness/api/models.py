@@ -69,7 +69,7 @@ def predict(
     if fitted.simulated:
         log.warning("this model was trained on simulated data, so its scores say nothing about real patients")
     ids, histories = histories_on(read_study(Path(dataset)), day, fitted.window.history_days)
-    warn_of_unseen_codes(Path(dataset).name, histories, fitted.codes)
+    warn_of_unseen_codes(Path(dataset).name, fitted.respelt(histories), fitted.codes)
     log.info("Scoring")
     scores = fitted.scores(histories)
     columns = {

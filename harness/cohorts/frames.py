@@ -1,113 +1,83 @@
-"""A cohort from two pandas frames."""
+"""A cohort from two pandas frames, which become a source and the file of a `given` design."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.cohort import Attrition, Cohort, Sampling
-from ..core.errors import BadInput, suggest
-from ..core.histories import Histories, Labelled
+from ..core.cohort import Cohort
+from ..core.declarations import validated
+from ..core.errors import BadInput
+from ..sources.database import Database, open_database
+from ..sources.event_tables import EventTable
+from ..sources.formats.folder import MappedSource
+from ..sources.parsing.amounts import read_amounts
+from ..sources.parsing.tables import InputTable, open_frame
+from ..sources.parsing.values import bad_cell, distinct, identifier
+from ..sources.patients import SEXES, UNKNOWN_BIRTH
+from ..sources.settings import EventsSection, PatientsSection
+from .designs import cohort_of, given
+from .designs.rules import read_rules
+from .records import read_records
+from .settings import DayCount, Design, HorizonDays, Outcome
 
-SEXES = {"0": 0, "f": 0, "female": 0, "1": 1, "m": 1, "male": 1, "-1": -1, "u": -1, "unknown": -1, "": -1}
-LABELS = {"0": False, "false": False, "1": True, "true": True}
+PATIENTS = PatientsSection(
+    patient="patient", sex="sex", sex_codes={"0": "female", "1": "male"}, start="observed_from"
+)
+EVENTS = EventsSection(patient="patient", date="date", code=["code"], amount="amount")
 
 
-def cohort_from_frames(patients: pd.DataFrame, events: pd.DataFrame) -> Cohort:
-    _require(patients, "patients", ["patient", "cutoff", "label"])
-    _require(events, "events", ["patient", "date", "code"])
-    patients = patients.assign(patient=_text(patients["patient"])).drop_duplicates().sort_values("patient")
-    ids = patients["patient"].to_numpy(str)
-    if (ids == "").any():
-        raise BadInput('The patients frame has a row with no "patient". Give it an id or leave it out.')
-    cutoff = _days(patients["cutoff"])
-
-    if patients["patient"].duplicated().any():
-        raise BadInput("The patients frame has rows that disagree about one patient. Keep one row a patient.")
-    row = pd.Index(ids).get_indexer(_text(events["patient"]))
-    known = row >= 0
-    if known.sum() < len(known) / 2:
-        raise BadInput("Most events belong to nobody in the patients frame. Do both frames use the same ids?")
-    days_before = np.zeros(len(row), np.int64)
-    days_before[known] = (cutoff[row[known]] - _days(events["date"])[known]).astype(np.int64)
-    names = _text(events["code"])
-    coded = known & (names != "")
-    kept = coded & (days_before >= 0)
-    left_out = {
-        "records of nobody in the cohort": ~known,
-        "records without a code": known & ~coded,
-        "records after the cut-off": coded & ~kept,
-    }
-
-    code, codes = pd.factorize(names[kept])
-    amount = _numbers(events, "amount", default=1)[kept]
-    sex = _choice(patients["sex"], SEXES) if "sex" in patients else np.full(len(ids), -1)
-    age = _numbers(patients, "age", default=np.nan)
-    histories = Histories.from_events(list(codes), row[kept], code, days_before[kept], amount, age, sex)
-    labels = _choice(patients["label"], LABELS).reshape(-1, 1)
-    sets = _sets(patients["set"]) if "set" in patients else None
-    return Cohort(
-        Labelled(histories, labels, np.ones_like(labels), ["outcome"], [[]]),
-        ids,
-        cutoff,
-        sets,
-        [Attrition(reason, records=int(rows.sum())) for reason, rows in left_out.items() if rows.any()],
-        Sampling(on_outcome=sets is not None),
+def cohort_from_frames(
+    patients: pd.DataFrame, events: pd.DataFrame, gap_days: int, horizon_days: int | None
+) -> Cohort:
+    for frame in (patients, events):
+        if not isinstance(frame, pd.DataFrame):
+            raise BadInput(f"from_frames takes two pandas frames, not a {type(frame).__name__}.")
+    design = Design(
+        kind="given",
+        path="the patients frame",
+        min_events=0,
+        gap_days=validated("gap_days", DayCount, gap_days),
+        horizon_days=validated("horizon_days", HorizonDays, horizon_days),
     )
-
-
-def _require(frame: pd.DataFrame, name: str, columns: list[str]) -> None:
-    for column in columns:
-        if column not in frame:
-            raise BadInput(f'The {name} frame has no column "{column}". {suggest(column, map(str, frame))}')
-
-
-def _text(column: pd.Series) -> NDArray[np.object_]:
-    """Empty where missing. 123.0 is 123: pandas makes floats of integers as soon as one is missing."""
-    index, values = pd.factorize(column)
-    whole = [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
-    return np.array([*(str(value).strip() for value in whole), ""], object)[index]
-
-
-def _days(column: pd.Series) -> NDArray[np.datetime64]:
-    """The day as written, whatever the time and its zone."""
-    index, values = pd.factorize(_text(column))
-    days = pd.to_datetime(
-        [value.replace("T", " ").split(" ")[0] for value in values], format="ISO8601", errors="coerce"
-    )
-    unread = days.isna() | (np.char.str_len(values.astype(str)) < len("20080304"))  # pandas takes "2008" too
-    if unread.any():
-        raise BadInput(
-            f'Column "{column.name}" holds "{values[unread][0]}", which is not a date like 2008-03-04. '
-            "Convert it with pandas.to_datetime(column, format=...)."
+    if events.dtypes.get("code") is np.dtype(object):  # which may hold lists
+        events = events.explode("code")
+    with open_database() as database:
+        rows = open_frame(
+            database, patients, "The patients frame", given.COLUMNS, [*given.OPTIONAL, "age", "sex"]
         )
-    return days.to_numpy().astype("datetime64[D]")[index]
+        codes = open_frame(database, events, "The events frame", ["patient", "date", "code"], ["amount"])
+        _refuse_other_sexes(database, rows)
+        source = MappedSource(
+            rows.derive(database, f"SELECT *, DATE '1800-01-01' AS observed_from FROM {rows.sql}"),
+            PATIENTS,
+            [EventTable(codes, EVENTS, of_more_patients=True)],
+        )
+        with read_records(database, source, timed=True) as records:
+            rules = read_rules(records, Outcome(), design)
+            cohort = cohort_of("The patients frame", rules, given.select(rules, rows))
+            age = _ages(database, rows, cohort.patient)
+    labelled = replace(cohort.labelled, histories=replace(cohort.labelled.histories, age=age))
+    attrition = [step for step in cohort.attrition if step.reason != UNKNOWN_BIRTH]  # the frame gives ages
+    return replace(cohort, labelled=labelled, attrition=attrition, notes=())
 
 
-def _choice(column: pd.Series, meanings: dict[str, Any]) -> NDArray:
-    index, values = pd.factorize(_text(column))
-    for value in values:
-        if value.lower() not in meanings:
-            raise BadInput(
-                f'Column "{column.name}" holds "{value}". Use {", ".join(filter(None, meanings))}.'
+def _refuse_other_sexes(database: Database, rows: InputTable) -> None:
+    """Beside a 2, a 1 may be either sex, and a frame has no `sex_codes` to say which."""
+    for value in distinct(database, rows.sql, "sex", identifier("raw")).values:
+        if value.casefold() not in (*SEXES, *PATIENTS.sex_codes):
+            raise bad_cell(
+                database, rows, "sex", value, "is not a sex. Use F and M, or 0 for female and 1 for male"
             )
-    return np.array([meanings[value.lower()] for value in values])[index]
 
 
-def _numbers(frame: pd.DataFrame, column: str, default: float) -> NDArray[np.float64]:
-    if column not in frame:
-        return np.full(len(frame), default, np.float64)
-    try:
-        return pd.to_numeric(frame[column]).to_numpy(np.float64, na_value=default)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise BadInput(f'Column "{column}" must hold numbers: {error}.') from error
-
-
-def _sets(column: pd.Series) -> NDArray[np.int64] | None:
-    """A patient without a set is a set of one."""
-    names = _text(column)
-    alone = names == ""
-    if alone.all():
-        return None
-    return np.where(alone, len(names) + np.arange(len(names)), pd.factorize(names)[0])
+def _ages(database: Database, rows: InputTable, ids: NDArray[np.str_]) -> NDArray[np.float32]:
+    age, join = read_amounts(database, rows, "age")
+    pairs = database.rows(
+        f"""SELECT DISTINCT {identifier("source.patient")} AS id, {age} AS years FROM {rows.sql} source {join}
+        WHERE years IS NOT NULL"""
+    )
+    if len(ages := dict(pairs)) < len(pairs):
+        raise BadInput(f"{rows.label} has rows that disagree on one patient's age. Keep one row a patient.")
+    return np.array([ages.get(who, np.nan) for who in ids.tolist()], np.float32)

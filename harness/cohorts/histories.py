@@ -31,8 +31,9 @@ def gather(
     cutoff: NDArray[np.integer],
     history_days: int | None,
     min_events: int,
+    cutoff_time: NDArray[np.integer] | None = None,
 ) -> GatheredHistories:
-    """The events with `cutoff - history_days < day <= cutoff`.
+    """The events with `cutoff - history_days < day <= cutoff`, and on that day none after `cutoff_time`.
 
     A timeless fact falls on the cut-off day, and does not count towards `min_events`.
     """
@@ -41,11 +42,14 @@ def gather(
     oldest = max(int(cutoff.max(initial=events.first_day)) - events.first_day, 0)
     oldest = min(oldest, history_days - 1) if history_days else oldest
     layout = KeyLayout.fitting(oldest, len(events.codes))
-    rows = database.upload(patient=who, place=np.arange(len(who)), cutoff=cutoff)
+    times = {} if cutoff_time is None else {"cutoff_time": cutoff_time}
+    rows = database.upload(patient=who, place=np.arange(len(who)), cutoff=cutoff, **times)
     row_step, day_step = 1 << layout.row_shift, 1 << layout.code_bits
     key = f"place::BIGINT * {row_step} + ({oldest} - days_before)::BIGINT * {day_step} + code"
     earliest, latest = int(cutoff.min(initial=events.last_day)) - oldest, cutoff.max(initial=events.first_day)
     in_window = f"day BETWEEN {earliest} AND {latest} AND cutoff - day BETWEEN 0 AND {oldest}"
+    if times:
+        in_window += " AND (day < cutoff OR coalesce(time, 0) <= cutoff_time)"
     parts = [
         select(
             events.dated,

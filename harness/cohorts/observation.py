@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..sources.parsing.dates import FUTURE, PAST, day_of
-from ..sources.patients import Patients
+from ..sources.events import EventScans
+from ..sources.parsing.days import FUTURE, PAST, day_of, latest_today
+from ..sources.patients import EpochDays, Patients
 
-STILL_ENROLLED = day_of(date(2099, 1, 1))  # an end from here on, such as 9999-12-31, stands for none
+STILL_ENROLLED = day_of(date(2099, 1, 1))  # where dates are shifted, an end from here on may stand for none
 
 
 def patient_day(patient: ArrayLike, day: ArrayLike) -> NDArray[np.int64]:
@@ -26,6 +27,7 @@ class Periods:
     start: NDArray[np.int32]
     end: NDArray[np.int32]
     open_ended: int  # rows whose end was in the far future
+    source_end: int  # the last day on which the source observes anybody; FUTURE if its dates are shifted
 
     @cached_property
     def _starts(self) -> NDArray[np.int64]:
@@ -39,13 +41,26 @@ class Periods:
         return np.append(self.start, FUTURE)[index], np.append(self.end, PAST)[index]
 
 
-def observation_periods(patients: Patients, first_day: int, last_day: int) -> Periods:
-    """A start or an end that is not given is that of the source. Rows that touch or overlap are one period."""
+def observation_periods(patients: Patients, events: EventScans, last_records: EpochDays | None) -> Periods:
+    """A start or an end that is not given is that of the source. Rows that touch or overlap are one period.
+
+    Shifted dates have no common end, so there each patient's is their death or else their last record.
+    """
     patient, start, end = patients.enrolment
-    open_ended = (end >= STILL_ENROLLED) & (end > last_day + 365)
+    if last_records is None:
+        open_ended = end > latest_today()
+        # One end may be mistyped, so it takes two patients, or one in a hundred, to outlast the records.
+        given = np.full(len(patients), PAST, np.int32)
+        np.maximum.at(given, patient[~open_ended], end[~open_ended])
+        enough = min(max(2, int((given > PAST).sum()) // 100), len(patients))
+        source_end = max(events.last_day, int(np.partition(given, -enough)[-enough]))
+        stand_in = np.full(len(patient), source_end, np.int32)
+    else:
+        open_ended, source_end = (end >= STILL_ENROLLED) & (end > events.last_day + 3650), FUTURE
+        stand_in = np.where(patients.death < FUTURE, patients.death, last_records)[patient]
     far_future = int((open_ended & (end < FUTURE)).sum())
-    start = np.where(start == PAST, first_day, start)
-    end = np.where(open_ended, end[~open_ended].max(initial=last_day), end)
+    start = np.where(start == PAST, events.first_day, start)
+    end = np.where(open_ended, stand_in, end)
     end = np.minimum(end, patients.death[patient])
 
     rows = np.flatnonzero(start <= end)
@@ -53,4 +68,4 @@ def observation_periods(patients: Patients, first_day: int, last_day: int) -> Pe
     patient, start, end = patient[rows], start[rows], end[rows]
     reach = np.maximum.accumulate(patient_day(patient, end))
     first = np.flatnonzero(patient_day(patient, start) > np.append(-(1 << 32), reach[:-1]) + 1)
-    return Periods(patient[first], start[first], np.maximum.reduceat(end, first), far_future)
+    return Periods(patient[first], start[first], np.maximum.reduceat(end, first), far_future, source_end)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,10 @@ from ..sources.database import Database, open_database
 from ..sources.events import EventScans, read_events
 from ..sources.failures import reading
 from ..sources.formats import open_source
-from ..sources.parsing.dates import FUTURE, PAST
+from ..sources.formats.folder import MappedSource
+from ..sources.parsing.days import FUTURE, PAST
 from ..sources.patients import EpochDays, Patients, read_patients
-from ..sources.scans import select
+from ..sources.scans import DATE_FAULTS, select
 from .observation import Periods, observation_periods, patient_day
 from .settings import Study
 
@@ -33,15 +34,15 @@ class SourceRecords:
     notes: Sequence[str]
 
     def first_records(self, lists: Sequence[Sequence[int]]) -> list[NDArray[np.int32]]:
-        """For each patient with a code in a list: patient, list, first day, and the days' summed weights."""
+        """For each patient with a record in a list of terms: patient, list, first day, and the days' summed weights."""
         log.info("Finding the outcomes")
         members = self.database.upload(
-            code=[code for codes in lists for code in codes],
-            list=[index for index, codes in enumerate(lists) for _ in codes],
+            term=[term for terms in lists for term in terms],
+            list=[index for index, terms in enumerate(lists) for _ in terms],
         )
         days = [
-            select(scans, "patient", "list", f"{day} AS day", "weight", codes=members)
-            for scans, day in ((self.events.dated, "day"), (self.events.timeless, PAST))
+            select(scans, "patient", "list", day, "weight", terms=members, dates="filed late")
+            for scans, day in ((self.events.dated, "day"), (self.events.timeless, f"{PAST} AS day"))
             if scans
         ]
         return self.database.arrays(
@@ -50,17 +51,21 @@ class SourceRecords:
             SELECT patient, list, min(day), sum(weight)::INTEGER FROM days GROUP BY ALL"""
         )
 
+    def undated(self, terms: Sequence[int]) -> NDArray[np.bool_]:
+        """For each patient, whether a record of these terms has no date that can be used."""
+        found = np.zeros(len(self.patients), bool)
+        if scans := [scan for scan in self.events.dated if terms and DATE_FAULTS.keys() & set(scan.faults)]:
+            records = select(scans, "patient", terms=self.database.upload(term=terms), dates="unusable")
+            found[self.database.arrays(f"SELECT DISTINCT patient FROM {records}")[0]] = True
+        return found
+
     def visit_span(self) -> tuple[EpochDays, EpochDays]:
         """Each patient's first and last day with a diagnosis; FUTURE and PAST if there is none."""
         log.info("Finding the visits")
-        diagnoses = np.flatnonzero([kind_of(code) == "diagnosis" for code in self.events.codes])
-        visits = select(self.events.dated, "patient", "day", codes=self.database.upload(code=diagnoses))
-        patient, *days = self.database.arrays(
-            f"SELECT patient, min(day), max(day) FROM {visits} GROUP BY patient"
-        )
-        first, last = (np.full(len(self.patients), none, np.int32) for none in (FUTURE, PAST))
-        first[patient], last[patient] = days
-        return first, last
+        diagnoses = np.flatnonzero([kind_of(term.code) == "diagnosis" for term in self.events.terms])
+        chosen = self.database.upload(term=diagnoses)
+        visits = select(self.events.dated, "patient", "day", terms=chosen, dates="filed late")
+        return _spans(self.database, visits, len(self.patients))
 
     def telling_events(self, history_days: int | None, enough: int) -> NDArray[np.int64]:
         """A few events, as sorted `patient_day`s, of which any window holds `enough` if it truly does.
@@ -83,20 +88,47 @@ class SourceRecords:
 
 
 @contextmanager
-def open_records(study: Study) -> Iterator[SourceRecords]:
+def open_records(study: Study, timed: bool = False) -> Iterator[SourceRecords]:
     with open_database() as database:
         source = open_source(database, study.source, study.path.parent)
-        with reading(source.patients.label):
-            patients = read_patients(database, source.patients, source.columns)
-        events = read_events(database, source.events, patients)
-        periods = observation_periods(patients, events.first_day, events.last_day)
+        source = replace(source, shifted_dates=source.shifted_dates or study.shifted_dates)
+        with read_records(database, source, timed) as records:
+            yield records
+
+
+@contextmanager
+def read_records(database: Database, source: MappedSource, timed: bool) -> Iterator[SourceRecords]:
+    """Times of day are read only if `timed`."""
+    with reading(source.patients.label):
+        patients = read_patients(database, source.patients, source.columns)
+    patients, events = read_events(database, source.events, patients, source.shifted_dates, timed)
+    with database.joins_as_written():
+        last_records = None
+        if events.shifted_dates:
+            _, last_records = _spans(database, select(events.dated, "patient", "day"), len(patients))
+        periods = observation_periods(patients, events, last_records)
         open_ended = Attrition("patient row that ends in the far future (kept)", records=periods.open_ended)
-        notes = list(source.notes)
-        if absent := [edge for edge in ("start", "end") if not getattr(source.columns, edge)]:
-            notes.append(
-                f"The source gives no {' or '.join(absent)} of observation, so the span of the whole source "
-                "stands in: a patient who joined late or left early looks free of disease."
-            )
         attrition = [*patients.attrition, open_ended, *events.attrition]
-        with database.joins_as_written():
-            yield SourceRecords(database, patients, events, periods, attrition, notes)
+        notes = [*source.notes, *_observation_notes(source, events.shifted_dates)]
+        yield SourceRecords(database, patients, events, periods, attrition, notes)
+
+
+def _observation_notes(source: MappedSource, shifted_dates: bool) -> Iterator[str]:
+    absent = [edge for edge in ("start", "end") if not getattr(source.columns, edge)]
+    if shifted_dates and not source.shifted_dates:
+        yield "Most dates lie after today, so they are taken to be shifted for each patient."
+    if shifted_dates and "end" in absent:
+        absent.remove("end")
+        yield "The source gives no end of observation, so each patient's death or last record stands in."
+    if absent:
+        yield (
+            f"The source gives no {' or '.join(absent)} of observation, so the span of the whole source "
+            "stands in: a patient who joined late or left early looks free of disease."
+        )
+
+
+def _spans(database: Database, records: str, patients: int) -> tuple[EpochDays, EpochDays]:
+    patient, *days = database.arrays(f"SELECT patient, min(day), max(day) FROM {records} GROUP BY patient")
+    first, last = (np.full(patients, none, np.int32) for none in (FUTURE, PAST))
+    first[patient], last[patient] = days
+    return first, last

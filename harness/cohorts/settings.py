@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
+from ..codes.lists import matching_codes
 from ..sources.settings import ONE_OR_MANY, Name, SourceSection, TomlSection
 
 FIRST_VISIT = "first-visit"
@@ -23,17 +24,19 @@ def _has_system(code: str) -> str:
     system, _, value = code.partition(":")
     if not (system.strip() and value.strip(". *")):
         raise ValueError(f'"{code}" needs its system and a code, as in "icd9:714.0"')
+    matching_codes(code, [])  # which refuses what it cannot read
     return code
 
 
 DayCount = Annotated[int, Field(ge=0, le=100_000)]
+HorizonDays = Annotated[DayCount | None, Field(ge=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Years = Annotated[int, Field(ge=0, le=150)]
 Codes = Annotated[list[Annotated[str, AfterValidator(_has_system)]], ONE_OR_MANY]
 
 
 class Outcome(TomlSection):
-    """What is predicted, and among whom. ICD and ATC codes match by prefix, and others exactly."""
+    """What is predicted, and among whom. ICD and ATC codes match by prefix or range, and others exactly."""
 
     codes: Codes = Field(default=[], description='Such as ["icd9:714.0"].')
     min_records: Count = Field(default=1, description="Records on different days that confirm the disease.")
@@ -70,9 +73,7 @@ class Design(TomlSection):
     date: datetime.date | Literal["first-visit"] | None = Field(
         default=None, description="landmark: the cut-off."
     )
-    horizon_days: DayCount | None = Field(
-        default=None, ge=1, description="landmark: days after the gap for an onset."
-    )
+    horizon_days: HorizonDays = Field(default=None, description="landmark: days after the gap for an onset.")
     path: Name | None = Field(
         default=None, description="given: a file of patient, cutoff, label and perhaps set."
     )

@@ -46,7 +46,7 @@ class Window:
 
     history_days: int | None = None  # None: all
     gap_days: int = 0
-    horizon_days: int = 1
+    horizon_days: int | None = 1  # None: not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +76,19 @@ class Cohort:
 
     @classmethod
     def from_frames(
-        cls, patients: "pd.DataFrame", events: "pd.DataFrame", *, simulated: bool = False
+        cls,
+        patients: "pd.DataFrame",
+        events: "pd.DataFrame",
+        *,
+        simulated: bool = False,
+        gap_days: int = 0,
+        horizon_days: int | None = None,
     ) -> "Cohort":
         """From `patient, cutoff, label[, age, sex, set]` and `patient, date, code[, amount]`.
 
-        Events after a patient's cut-off are dropped, and counted in the attrition.
+        They are read as the files of a `given` design are. `gap_days` and `horizon_days` say how the labels
+        were made, which a temporal split needs.
         """
-        from ..cohorts.frames import cohort_from_frames  # pandas is slow to import
+        from ..cohorts.frames import cohort_from_frames  # DuckDB is slow to import
 
-        return replace(cohort_from_frames(patients, events), simulated=simulated)
+        return replace(cohort_from_frames(patients, events, gap_days, horizon_days), simulated=simulated)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis.calibration import Calibration
+from ..codes.respelling import trained_spelling
 from ..core.cohort import Sampling, Window
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
@@ -50,7 +51,16 @@ class FittedModel:
 
     def scores(self, histories: Histories) -> NDArray[np.float64]:
         """Patients x targets; higher is more at risk."""
-        return self.model.predict(histories)
+        return self.model.predict(self.respelt(histories))
+
+    def respelt(self, histories: Histories) -> Histories:
+        """With each code spelt as it was in training."""
+        respell = trained_spelling(self.codes)
+        return (
+            histories
+            if all(respell(code) == code for code in histories.codes)
+            else histories.renamed(respell)
+        )
 
     def probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64] | None:
         """None where the training sample does not say how common the outcome is."""

@@ -114,6 +114,11 @@ def _by_time(name: str, cohort: Cohort, splitter: _Splitter) -> tuple[Rows, Rows
         raise BadInput(
             f"{name} cannot be split by time: its dates are {reason}. Use --protocol kfold or holdout."
         )
+    if cohort.window.horizon_days is None:
+        raise BadInput(
+            f"{name} cannot be split by time: its horizon is unknown, so training labels may come from the test "
+            "period. Give horizon_days, in [design] or to from_frames, or use --protocol kfold or holdout."
+        )
     rows = splitter.everybody
     day = cohort.cutoff.astype("datetime64[D]").astype(np.int64)
     first, last = np.full(len(rows), day.max()), np.full(len(rows), day.min())

@@ -1,6 +1,6 @@
 """A patient as an image: a row for each code, a column for each week."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,8 @@ class WeeklyGrid:
 
     The grid's rows are the codes that training saw, kind by kind and sorted within a kind. Column 0 is the
     week that ends on the cut-off day. A cell holds that week's days of supply over `full_supply` for a drug,
-    its number of records over `full_count` for any other code, and at most 1.
+    its number of records over `full_count` for any other code, and at most 1. A drug whose amount is 1
+    came with no days of supply, and counts as a record.
     """
 
     weeks: int
@@ -26,6 +27,7 @@ class WeeklyGrid:
     full_supply: float = 28
     max_codes: int | None = None  # beyond this many, keep those that most patients have
     vocabulary: Vocabulary = Vocabulary()
+    bare_drugs_count: bool = field(default=True, init=False)  # False in models saved by 0.1.0
 
     def fit(self, histories: Histories) -> None:
         shown = histories.where(histories.is_kind(*self.kinds) & (histories.days_before < 7 * self.weeks))
@@ -36,7 +38,8 @@ class WeeklyGrid:
 
     def transform(self, histories: Histories) -> sparse.csr_array:
         shown = self.vocabulary.align(histories.where(histories.days_before < 7 * self.weeks))
-        values = np.where(shown.is_kind("drug"), shown.amount / self.full_supply, 1 / self.full_count)
+        supplied = shown.is_kind("drug") & ~((shown.amount == 1) & self.bare_drugs_count)
+        values = np.where(supplied, shown.amount / self.full_supply, 1 / self.full_count)
         cells = shown.code.astype(np.int64) * self.weeks + shown.days_before // 7
         matrix = sparse.csr_array(
             (values.astype(np.float32), cells, shown.indptr.copy()),
@@ -47,7 +50,8 @@ class WeeklyGrid:
         return matrix
 
     def state(self) -> State:
-        return {"codes": list(self.vocabulary.codes)}
+        return {"codes": list(self.vocabulary.codes), "bare_drugs_count": self.bare_drugs_count}
 
     def restore(self, state: State) -> None:
         self.vocabulary = Vocabulary(state["codes"])
+        self.bare_drugs_count = state.get("bare_drugs_count", False)

@@ -10,6 +10,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from ..core.spreadsheets import spreadsheet_text
+
 WIDTH = 100
 
 
@@ -68,13 +70,6 @@ def latex(blocks: Iterable[Block]) -> str:
         return f"\\paragraph{{{one(block.title)}}}\\mbox{{}}\n\n{{\\footnotesize\n{table}}}"
 
     return "\n\n".join(map(one, blocks))
-
-
-def spreadsheet_text(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
 
 
 def csv_text(rows: Sequence[Mapping[str, object]]) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..core.spreadsheets import spreadsheet_text
 from ..store.outputs import Output, starts_with
-from .markup import spreadsheet_text
 
 Columns = Mapping[str, NDArray | None]  # each patients x targets
 

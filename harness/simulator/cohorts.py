@@ -46,7 +46,7 @@ def simulate(scenario: Scenario, seed: int, patients: int, signal: float = 1, co
 
     histories = as_histories(events, codebook(scenario), people, rng)
     first, last = period(scenario)
-    first, last = first + (window.history_days or 0), last - window.gap_days - window.horizon_days
+    first, last = first + (window.history_days or 0), last - window.gap_days - (window.horizon_days or 0)
     return Cohort(
         Labelled(histories, labels, at_risk, list(targets), list(targets.values())),
         np.array([f"{scenario.name}-{seed}-{number:06}" for number in range(patients)]),

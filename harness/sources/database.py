@@ -1,7 +1,7 @@
 """An embedded DuckDB that stays on this machine and spills only to a private folder."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -34,6 +34,12 @@ def name(column: str) -> str:
 def text(value: object) -> str:
     """A string literal, for views and table functions, which take no bound parameters."""
     return "'" + str(value).replace("'", "''") + "'"
+
+
+def one_of(expression: str, values: Iterable[object]) -> str:
+    """SQL for whether a value is among these."""
+    listed = ", ".join(map(text, values))
+    return f"coalesce({expression} IN ({listed}), false)" if listed else "false"
 
 
 def file(path: Path) -> str:
@@ -79,8 +85,13 @@ class Database:
         return table
 
     def upload(self, **columns: ArrayLike) -> str:
-        """Stores arrays of whole numbers as a table, and returns its name."""
-        arrays = {column: np.ascontiguousarray(values, np.int32) for column, values in columns.items()}
+        """Stores arrays as a table, and returns its name. They hold whole numbers, unless they are float32."""
+        arrays = {
+            column: np.ascontiguousarray(
+                values, np.float32 if getattr(values, "dtype", "") == "f4" else np.int32
+            )
+            for column, values in columns.items()
+        }
         with self.connection() as connection:
             connection.register("upload", arrays)
         return self.table("FROM upload")

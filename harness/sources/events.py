@@ -1,39 +1,40 @@
-"""Reads tables of events: finds their codes, and counts the records that cannot be used."""
+"""Reads tables of events: numbers their codes, and counts the records that cannot be used."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..codes.spelling import HIERARCHICAL, normalise_code, normalise_system
+from ..codes.cells import NoCode
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
+from .code_columns import CodeColumn, Term, read_code_column
 from .database import Database, name
+from .event_tables import EventTable, LongTable, one_code_a_row
 from .failures import reading
-from .parsing.dates import FUTURE, PAST, is_typed, read_dates, without_time
-from .parsing.tables import InputTable, parquet
-from .parsing.values import (
-    DistinctValues,
-    amounts,
-    cleaned,
-    distinct,
-    identifier,
-    refuse_rounded_ids,
-    says_something,
+from .last_day import last_day_of
+from .parsing.amounts import read_amounts
+from .parsing.dates import read_dates
+from .parsing.days import FUTURE, PAST, latest_today
+from .parsing.values import identifier, refuse_rounded
+from .patients import Patients, with_centuries
+from .scans import (
+    AFTER_TODAY,
+    BLANK,
+    DATE_FAULTS,
+    FAULTS,
+    NO_CODE,
+    NO_CODE_NUMBERS,
+    NOT_A_CODE,
+    ORPHAN,
+    REVERSED,
+    RULED_OUT,
+    Scan,
 )
-from .patients import Patients
-from .scans import BLANK, FAULTS, NO_CODE, ORPHAN, Scan
-from .settings import EventsSection
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class EventTable:
-    table: InputTable
-    columns: EventsSection
-    qualify: Callable[[str], str | None] | None = None  # a cell as system:code, if not by `columns.system`
-    timeless: bool = False  # facts that hold at every date; the date column is ignored
+LONGEST_SUPPLY = 3660  # days. An end later than this stands for none
 
 
 @dataclass(frozen=True)
@@ -41,124 +42,159 @@ class EventScans:
     dated: Sequence[Scan]
     timeless: Sequence[Scan]  # their `day` is 0, and means nothing
     codes: Sequence[str]  # sorted
+    terms: Sequence[Term]  # sorted
     count: int
     first_day: int
-    last_day: int
+    last_day: int  # a few stray records may come later
+    shifted_dates: bool
     attrition: Sequence[Attrition]
 
 
-def read_events(database: Database, sources: Sequence[EventTable], patients: Patients) -> EventScans:
+@dataclass(frozen=True)
+class Survey:
+    source: EventTable
+    scan: Scan
+    faults: Counter[str]
+    days: Counter[int]  # of the records that have none
+
+
+def read_events(
+    database: Database, sources: Sequence[EventTable], patients: Patients, shifted_dates: bool, timed: bool
+) -> tuple[Patients, EventScans]:
+    """The patients come back with the centuries of their births. Times of day are read only if `timed`."""
     coded = []
     for source in sources:
         log.info("Finding the codes in %s", source.table.label)
         with reading(source.table.label):
-            source = _one_code_a_row(database, source)
-            coded.append((source, *_codes(database, source)))
-    codes = sorted({code for _, _, names in coded for code in names if code})
-    number = {code: index for index, code in enumerate(codes)}
+            long = one_code_a_row(database, source, timed)
+            coded.append((source, long, read_code_column(database, source, long)))
+    terms = sorted(
+        {one for *_, column in coded for own in column.meanings for one in own if isinstance(one, Term)}
+    )
+    codes = {code: index for index, code in enumerate(dict.fromkeys(term.code for term in terms))}
+    numbers = {term: (codes[term.code], index) for index, term in enumerate(terms)}
 
-    scans: dict[bool, list[Scan]] = {False: [], True: []}
-    counts: Counter[str | None] = Counter()
-    first_day, last_day = FUTURE, PAST
-    for source, found, names in coded:
-        log.info("Checking the records in %s", source.table.label)
+    scans = []
+    for source, long, column in coded:
         with reading(source.table.label):
-            scan = _scan(database, source, patients, found, [number.get(code or "", -1) for code in names])
-            with database.joins_as_written():
-                survey = database.rows(scan.survey())
-        tally: Counter[str | None] = Counter()
-        for place, count, first, last in survey:
-            tally[scan.faults[place - 1] if place else None] = count
-            if not (place or source.timeless):
-                first_day, last_day = min(first_day, first), max(last_day, last)
-        _report_losses(database, source, patients, tally)
-        counts += tally
-        scans[source.timeless].append(replace(scan, faults=[fault for fault in FAULTS if tally[fault]]))
+            scans.append((source, _scan(database, source, long, patients, column, numbers)))
+    days = [
+        f"SELECT patient, day FROM ({s.rows}) JOIN {s.patients} USING (raw_patient)"
+        for t, s in scans
+        if not t.timeless
+    ]
+    patients = with_centuries(database, patients, " UNION ALL ".join(days))
+    surveys = [_survey(database, source, scan, patients) for source, scan in scans]
 
-    attrition = [Attrition(fault, records=counts[fault]) for fault in FAULTS]
-    if first_day > last_day:
+    today, dated = latest_today(), [survey for survey in surveys if not survey.source.timeless]
+    ahead = sum(count for survey in dated for day, count in survey.days.items() if day > today)
+    shifted_dates = shifted_dates or 2 * ahead > sum(survey.days.total() for survey in dated)
+    surveys = [_settled(survey, FUTURE if shifted_dates else today) for survey in surveys]
+    for survey in surveys:
+        _report_losses(database, survey, patients)
+
+    faults = sum((survey.faults for survey in surveys), Counter[str]())
+    attrition = [Attrition(fault, records=faults[fault]) for fault in FAULTS]
+    by_day = sum((survey.days for survey in surveys if not survey.source.timeless), Counter[int]())
+    if not by_day:
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
-    return EventScans(scans[False], scans[True], codes, counts[None], first_day, last_day, attrition)
-
-
-def _one_code_a_row(database: Database, source: EventTable) -> EventTable:
-    """Wide tables, and times written as text, are slow to read, so they are rewritten once."""
-    table, columns = source.table, source.columns
-    code_columns = table.find(*columns.code)
-    if normalise_system(columns.system) == "icd9":
-        for column in filter(table.is_numeric, code_columns):
-            if database.rows(f"SELECT 1 FROM {table.sql} WHERE NOT isnan({name(column)}) LIMIT 1"):
-                raise BadInput(
-                    f'{table.label}: column "{column}" holds ICD-9 codes as numbers, which cannot tell 011.7 '
-                    "from 117. Store them as text; in sql, use read_csv(..., all_varchar = true)."
-                )
-    day = name(columns.date)
-    if not is_typed(table, columns.date) and database.rows(
-        f"SELECT 1 FROM (SELECT {day} FROM {table.sql} LIMIT 100) WHERE contains({day}::VARCHAR, ':')"
-    ):
-        day = f"{without_time(day)} AS {day}"
-    elif len(code_columns) == 1:
-        return replace(source, columns=columns.model_copy(update={"code": code_columns}))
-    cells = ", ".join(f"{name(column)}::VARCHAR" for column in code_columns)
-    filled = f"[cell FOR cell IN [{cells}] IF {says_something('cell')}]"
-    kept = [name(columns.patient), day, *([name(columns.amount)] if columns.amount else [])]
-    written = database.stage(
-        f"""SELECT {", ".join(kept)}, unnest(CASE WHEN len(" codes") > 0 THEN " codes" ELSE [NULL] END) AS " code"
-        FROM (SELECT *, {filled} AS " codes" FROM {table.sql})"""
+    return patients, EventScans(
+        [survey.scan for survey in surveys if not survey.source.timeless],
+        [survey.scan for survey in surveys if survey.source.timeless],
+        list(codes),
+        terms,
+        sum(survey.days.total() for survey in surveys),
+        min(by_day),
+        max(by_day) if shifted_dates else last_day_of(by_day),
+        shifted_dates,
+        attrition,
     )
-    table = table.derive(database, f"FROM {parquet([written])}")
-    return replace(source, table=table, columns=columns.model_copy(update={"code": [" code"]}))
-
-
-def _codes(database: Database, source: EventTable) -> tuple[DistinctValues, list[str | None]]:
-    """The distinct cells, and the code that each one means."""
-    system = normalise_system(source.columns.system)
-    as_text = cleaned("raw") if system in HIERARCHICAL or source.qualify else identifier("raw")
-    found = distinct(database, source.table.sql, name(source.columns.code[0]), as_text)
-    short = [value for value in found.values if value.isdigit() and len(value) < 3]
-    if system == "icd9" and short:
-        log.warning(
-            '%s has ICD-9 codes such as "%s", so leading zeros were lost and 117 may be 011.7. '
-            "Export the codes again as text.",
-            source.table.label,
-            short[0],
-        )
-    qualified = map(source.qualify or f"{system}:".__add__, found.values)
-    return found, [code and normalise_code(code) for code in qualified]
 
 
 def _scan(
-    database: Database, source: EventTable, patients: Patients, cells: DistinctValues, codes: list[int]
+    database: Database,
+    source: EventTable,
+    long: LongTable,
+    patients: Patients,
+    column: CodeColumn,
+    numbers: Mapping[Term, tuple[int, int]],
 ) -> Scan:
-    table, columns = source.table, source.columns
+    """Its `patients` are still SQL for raw_patient and patient alone."""
+    table, columns = long.table, source.columns
     patient = name(columns.patient)
-    life = f"{PAST} AS born, {FUTURE} AS died" if source.timeless else "born, died"
     if "INT" in (kind := table.type_of(columns.patient)):
         ids = f"(SELECT *, TRY_CAST(id AS {kind}) AS raw FROM {patients.table}) WHERE raw::VARCHAR = id"
     else:
         raw = database.table(f"SELECT DISTINCT {patient} AS raw FROM {table.sql}")
-        refuse_rounded_ids(database, table, columns.patient, raw)
+        refuse_rounded(database, table, columns.patient, raw)
         # Stored first: on the expression itself, DuckDB compares every id with every other.
         named = database.table(f"SELECT raw, {identifier('raw')} AS id FROM {raw}")
         ids = f"{named} JOIN {patients.table} USING (id)"
-    when = read_dates(database, table, [columns.date], columns.date_format)[columns.date]
-    amount = amounts(database, table, columns.amount) if columns.amount else "1"
+
+    dates = read_dates(database, table, [columns.date, *filter(None, [source.until])], columns.date_format)
+    day, joins = dates[columns.date].day("days"), [dates[columns.date].join("days")]
+    amounts = []
+    if columns.amount:
+        amount, join = read_amounts(database, table, columns.amount)
+        amounts.append(f"nullif({amount}, 0)" if source.until else amount)
+        joins.append(join)
+    if source.until:
+        length = f"{dates[source.until].day('ends')} - {day} + 1"
+        amounts.append(f"CASE WHEN {length} BETWEEN 1 AND {LONGEST_SUPPLY} THEN {length} END")
+        joins.append(dates[source.until].join("ends"))
+
+    places, codes, terms = [], [], []
+    for place, meanings in enumerate(column.meanings):
+        for meaning in meanings:
+            fault = RULED_OUT if meaning is NoCode.RULED_OUT else NOT_A_CODE
+            code, term = (NO_CODE_NUMBERS[fault], -1) if isinstance(meaning, NoCode) else numbers[meaning]
+            places.append(place)
+            codes.append(code)
+            terms.append(term)
+    impossible = {fault for fault, number in NO_CODE_NUMBERS.items() if number not in codes} | {AFTER_TODAY}
+    impossible |= {
+        fault for fault, lacking in ((NO_CODE, column.cells.complete), (REVERSED, not amounts)) if lacking
+    }
     return Scan(
-        f"""SELECT source.{patient} AS raw_patient, source.{name(columns.code[0])} AS raw_code,
-            {0 if source.timeless else when.day("days")} AS day, {amount}::FLOAT AS amount,
-            {columns.outcome_weight} AS weight
-        FROM {table.sql} source {when.join("days")}""",
-        database.table(f"SELECT raw AS raw_patient, patient, {life} FROM {ids}"),
-        database.table(f"SELECT raw AS raw_code, code FROM {cells.lookup(code=codes)} WHERE code >= 0"),
-        [fault for fault in FAULTS if fault != NO_CODE or not cells.complete or -1 in codes],
+        f"""SELECT source.{patient} AS raw_patient, source.{name(long.code)} AS raw_code,
+            {0 if source.timeless else day} AS day, {long.time} AS time,
+            coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount, {columns.outcome_weight} AS weight
+        FROM {table.sql} source {" ".join(joins)}""",
+        f"(SELECT raw AS raw_patient, patient FROM {ids})",
+        database.table(
+            f"SELECT raw AS raw_code, code, term FROM {column.cells.spread(places, code=codes, term=terms)}"
+        ),
+        [fault for fault in FAULTS if fault not in impossible],
+        several_a_cell=len(places) > len(column.meanings),
     )
 
 
-def _report_losses(
-    database: Database, source: EventTable, patients: Patients, tally: Counter[str | None]
-) -> None:
-    table, total = source.table, tally.total() - tally[BLANK]
+def _survey(database: Database, source: EventTable, scan: Scan, patients: Patients) -> Survey:
+    log.info("Checking the records in %s", source.table.label)
+    life = f"{PAST} AS born, {FUTURE} AS died" if source.timeless else "born, died"
+    with reading(source.table.label):
+        lives = (
+            f"SELECT raw_patient, patient, {life} FROM {scan.patients} JOIN {patients.table} USING (patient)"
+        )
+        scan = replace(scan, patients=database.table(lives))
+        with database.joins_as_written():
+            days = Counter(dict(database.rows(scan.survey())))
+    faults = Counter({fault: days.pop(FUTURE + place, 0) for place, fault in enumerate(scan.faults)})
+    return Survey(source, scan, faults, days)
+
+
+def _settled(survey: Survey, today: int) -> Survey:
+    """With the records after today as a fault, and a scan that tests only for the faults that were found."""
+    days = Counter({day: count for day, count in survey.days.items() if day <= today})
+    faults = survey.faults + Counter({AFTER_TODAY: survey.days.total() - days.total()})
+    scan = replace(survey.scan, faults=[fault for fault in FAULTS if faults[fault]], today=today)
+    return Survey(survey.source, scan, faults, days)
+
+
+def _report_losses(database: Database, survey: Survey, patients: Patients) -> None:
+    source, table, tally = survey.source, survey.source.table, survey.faults
+    total = tally.total() + survey.days.total() - tally[BLANK]
     if tally[ORPHAN]:
         strays = database.table(
             f"""FROM (SELECT {identifier("raw")} AS id
@@ -175,10 +211,11 @@ def _report_losses(
             f'It has ids such as "{stray or ""}", and the patients have "{known}". '
             "Check the patient columns, and that no leading zeros were lost."
         )
-        if 2 * tally[ORPHAN] > total:
+        expected = source.of_more_patients and not alike and tally[ORPHAN] < total
+        if 2 * tally[ORPHAN] > total and not expected:
             raise BadInput(message)
-        if alike or 20 * tally[ORPHAN] > total:
+        if alike or (20 * tally[ORPHAN] > total and not expected):
             log.warning("%s", message)
-    for fault in list(FAULTS)[2:]:
+    for fault in (NO_CODE, REVERSED, *DATE_FAULTS):
         if (2 if fault == NO_CODE else 20) * tally[fault] > total:
             log.warning("%s", f"{table.label}: {tally[fault]:,} of {total:,} are left out as a {fault}.")

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
 from .database import Database, name
-from .parsing.dates import FUTURE, PAST, read_dates
+from .parsing.dates import DateColumn, read_dates
+from .parsing.days import FUTURE, PAST, day_of
 from .parsing.tables import InputTable
-from .parsing.values import distinct, identifier, refuse_rounded_ids
+from .parsing.values import distinct, identifier, refuse_rounded
 from .settings import PatientsSection
 
 log = logging.getLogger(__name__)
@@ -20,18 +22,21 @@ log = logging.getLogger(__name__)
 SEXES = {
     **dict.fromkeys(("f", "female", "woman", "8532"), 0),  # the numbers are OMOP's concepts
     **dict.fromkeys(("m", "male", "man", "8507"), 1),
-    **dict.fromkeys(("u", "unknown", "other", "8551", "8521", "8570"), -1),
+    **dict.fromkeys(("u", "unknown", "other", "-1", "8551", "8521", "8570"), -1),
 }
+UNKNOWN_BIRTH = "patient row of unknown birth (kept)"
+CENTURY = 36_525  # days, across the year 2000
 EpochDays = NDArray[np.int32]  # counted from 1970
 
 
 @dataclass(frozen=True)
 class Patients:
-    table: str  # patient, id, born, died
+    table: str  # patient, id, born, died, and century_unknown for a birth whose year has two digits
     ids: NDArray[np.str_]
     birth: EpochDays  # the middle of the year where only that is known; PAST if unknown
     born: EpochDays  # the earliest that the birth can have been
-    death: EpochDays  # FUTURE if there is none
+    death: EpochDays  # the last day of the month where only that is known; FUTURE if there is none
+    dying: EpochDays  # the earliest that the death can have been
     sex: NDArray[np.int8]
     enrolment: Sequence[EpochDays]  # patient, start and end of each row; PAST and FUTURE where not given
     attrition: Sequence[Attrition]
@@ -53,44 +58,72 @@ class Patients:
 def read_patients(database: Database, table: InputTable, columns: PatientsSection) -> Patients:
     log.info("Reading the patients")
     rows = _rows(database, table, columns)
-    refuse_rounded_ids(database, table, columns.patient, rows)
+    refuse_rounded(database, table, columns.patient, rows)
     merged = database.table(
         f"""SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS patient, id,
             coalesce(min(birth), {PAST}) AS birth, coalesce(min(born), {PAST}) AS born,
-            coalesce(min(death), {FUTURE}) AS died, coalesce(min(sex), -1) AS sex,
-            CASE WHEN min(birth) < max(birth) THEN 'birth' WHEN min(sex) < max(sex) THEN 'sex' END AS conflict
+            coalesce(min(death), {FUTURE}) AS died, coalesce(max(dying), {FUTURE}) AS dying,
+            coalesce(min(sex), -1) AS sex,
+            min(short_birth) = 1 AND min(born) >= {day_of(date(2000, 1, 1))} AS century_unknown,
+            CASE WHEN min(birth) < max(birth) THEN 'birth' WHEN min(sex) < max(sex) THEN 'sex'
+                WHEN min(death) < max(dying) THEN 'death' END AS conflict
         FROM {rows} WHERE id IS NOT NULL GROUP BY id ORDER BY patient"""
     )
     for who, fact in database.rows(f"SELECT id, conflict FROM {merged} WHERE conflict IS NOT NULL LIMIT 1"):
         raise BadInput(f'{table.label} has rows for patient "{who}" that disagree on {fact}. Correct one.')
-    ids, birth, born, death, sex = database.arrays(f"SELECT id, birth, born, died, sex FROM {merged}")
+    ids, *life, sex = database.arrays(f"SELECT id, birth, born, died, dying, sex FROM {merged}")
+    birth, born, death, dying = life
     if not len(ids):
         raise BadInput(f"{table.label} holds no patients.")
+    # Unlike other dates, an end may lie in the future: 31/12/30 is not 1930.
+    later = f"CASE WHEN short_stop = 1 AND stop < greatest(start, 0) THEN {CENTURY} ELSE 0 END"
     enrolment = database.arrays(
-        f"""SELECT patient, coalesce(start, {PAST}) AS start, coalesce(stop, {FUTURE}) AS stop
+        f"""SELECT patient, coalesce(start, {PAST}) AS start, coalesce(stop + {later}, {FUTURE}) AS stop
         FROM {rows} JOIN {merged} USING (id)"""
     )
     [(nameless,)] = database.rows(f"SELECT count(*) FROM {rows} WHERE id IS NULL")
     attrition = [
         Attrition("patient row with no id", records=nameless),
         Attrition("patient row of unknown sex (kept)", records=int((sex < 0).sum())),
-        Attrition("patient row of unknown birth (kept)", records=int((birth == PAST).sum())),
+        Attrition(UNKNOWN_BIRTH, records=int((birth == PAST).sum())),
     ]
-    return Patients(merged, ids.astype(str), birth, born, death, sex.astype(np.int8), enrolment, attrition)
+    return Patients(
+        merged, ids.astype(str), birth, born, death, dying, sex.astype(np.int8), enrolment, attrition
+    )
+
+
+def with_centuries(database: Database, patients: Patients, record_days: str) -> Patients:
+    """A birth whose year has two digits is not after the patient's records. `record_days` is SQL for patient, day."""
+    if not database.rows(f"FROM {patients.table} WHERE century_unknown LIMIT 1"):
+        return patients
+    # A baby may have records from before its birth, but not only those, nor a year before.
+    earlier = database.table(
+        f"""SELECT patient FROM {patients.table} LEFT JOIN ({record_days}) USING (patient) WHERE century_unknown
+        GROUP BY patient, born, died HAVING min(day) < born - 366 OR max(day) < born OR died < born"""
+    )
+    database.run(f"UPDATE {patients.table} SET born = born - {CENTURY} WHERE patient IN (FROM {earlier})")
+    shift = np.zeros(len(patients), np.int32)
+    shift[database.arrays(f"FROM {earlier}")[0]] = CENTURY
+    return replace(patients, birth=patients.birth - shift, born=patients.born - shift)
 
 
 def _rows(database: Database, table: InputTable, columns: PatientsSection) -> str:
-    """A table of raw, id, birth, born, start, stop, death and sex, with NULL where they are not known."""
+    """A table of raw, id, sex and the facts below, with NULL where they are not known."""
     named = {"birth": columns.birth, "start": columns.start, "stop": columns.end, "death": columns.death}
-    dates = read_dates(database, table, [*filter(None, named.values())], columns.date_format, columns.birth)
-    cells = dict.fromkeys([*named, "born", "sex"], "NULL")
-    joins = []
-    for fact, column in named.items():
-        if column:
-            cells[fact] = dates[column].day(f"{fact}s")
-            joins.append(dates[column].join(f"{fact}s"))
-    if columns.birth:
-        cells["born"] = dates[columns.birth].day("births", "first")
+    found = read_dates(database, table, [*filter(None, named.values())], columns.date_format, vague=True)
+    dates = {fact: found[column] if column else DateColumn("NULL") for fact, column in named.items()}
+    joins = [column.join(f"{fact}s") for fact, column in dates.items()]
+    cells = {
+        "birth": dates["birth"].day("births", "middle"),
+        "born": dates["birth"].day("births", "first"),
+        "short_birth": dates["birth"].short_year("births"),
+        "start": dates["start"].day("starts", "first"),
+        "stop": dates["stop"].day("stops", "last"),
+        "short_stop": dates["stop"].short_year("stops"),
+        "dying": dates["death"].day("deaths", "first"),
+        "death": dates["death"].day("deaths", "last"),
+        "sex": "NULL",
+    }
     if columns.sex:
         cells["sex"] = "nullif(sexes.sex, -1)"
         lookup = _sexes(database, table, columns.sex, columns.sex_codes)

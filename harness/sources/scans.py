@@ -1,4 +1,4 @@
-"""A source's tables of events as one relation of numbers: patient, day, code, amount and weight.
+"""A source's tables of events as one relation of numbers: patient, day, time, code, term, amount and weight.
 
 Nothing is copied. Each query scans the tables and joins small lookups to them, in the order written here.
 """
@@ -6,58 +6,98 @@ Nothing is copied. Each query scans the tables and joins small lookups to them, 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
-from .parsing.dates import day_of
+from .parsing.days import FUTURE, day_of
 
 BLANK, ORPHAN, NO_CODE = "blank row", "record of no known patient", "record with no code"
+NOT_A_CODE, RULED_OUT = (
+    "record whose cell is no code of its system",
+    "record of a diagnosis that was ruled out",
+)
+REVERSED = "record that reverses a claim"
+AFTER_DEATH, AFTER_TODAY = "record after death", "record dated after today"
+NO_CODE_NUMBERS = {NOT_A_CODE: -1, RULED_OUT: -2}  # in place of a code's index
+FILED_LATE_DAYS = 60
 PLAUSIBLE = day_of(date(1800, 1, 1)), day_of(date(2900, 12, 31))
+CODE_FAULTS = {NO_CODE: "code IS NULL"} | {
+    fault: f"code = {number}" for fault, number in NO_CODE_NUMBERS.items()
+}
+DATE_FAULTS = {
+    "record with no date": "day IS NULL",
+    "record before birth": "day < born",
+    AFTER_DEATH: "day > died",
+    "record dated before 1800 or after 2900": f"day NOT BETWEEN {PLAUSIBLE[0]} AND {PLAUSIBLE[1]}",
+    AFTER_TODAY: "day > {today}",
+}
 FAULTS = {  # a record is counted under the first that holds
     BLANK: "raw_patient IS NULL AND day IS NULL",
     ORPHAN: "patient IS NULL",
-    NO_CODE: "code IS NULL",
-    "record with no date": "day IS NULL",
-    "record before birth": "day < born",
-    "record after death": "day > died",
-    "record dated before 1800 or after 2900": f"day NOT BETWEEN {PLAUSIBLE[0]} AND {PLAUSIBLE[1]}",
+    **CODE_FAULTS,
+    REVERSED: "amount < 0",
+    **DATE_FAULTS,
 }
+# "filed late" adds to the sound records those of soon after death, dated at death. "unusable" is all the rest.
+Dates = Literal["sound", "filed late", "unusable"]
 
 
 @dataclass(frozen=True)
 class Scan:
     """One table of events."""
 
-    rows: str  # SQL for raw_patient, raw_code, day, amount and weight
+    rows: str  # SQL for raw_patient, raw_code, day, time, amount and weight
     patients: str  # a table from raw_patient to patient, born and died
-    codes: str  # a table from raw_code to code
+    codes: str  # a table from raw_code to code and term, with a row for each code in a cell
     faults: Sequence[str]  # those that its records may have
+    several_a_cell: bool = False
+    today: int = FUTURE
 
     def survey(self) -> str:
-        """SQL for each fault's place in `faults`, from 1, or else 0, with its records and their span."""
-        cases = " ".join(f"WHEN {FAULTS[fault]} THEN {place}" for place, fault in enumerate(self.faults, 1))
-        codes = f"LEFT JOIN {self.codes} USING (raw_code)" if NO_CODE in self.faults else ""
-        return f"""SELECT CASE {cases} ELSE 0 END, count(*), min(day), max(day)
+        """SQL for the number of records on each day. A fault counts as the day FUTURE + its place in `faults`."""
+        cases = " ".join(
+            f"WHEN {self._holds(fault)} THEN {FUTURE + place}" for place, fault in enumerate(self.faults)
+        )
+        codes = f"LEFT JOIN {self.codes} USING (raw_code)" if self._needs_codes else ""
+        return f"""SELECT CASE {cases} ELSE day END, count(*)
             FROM ({self.rows}) LEFT JOIN {self.patients} USING (raw_patient) {codes} GROUP BY 1"""
 
-    def select(self, columns: Sequence[str], patients: str | None, codes: str | None, where: str) -> str:
+    def select(
+        self, columns: Sequence[str], patients: str | None, terms: str | None, where: str, dates: Dates
+    ) -> str:
         patient_join = f"JOIN {_narrowed(self.patients, patients, 'patient')} USING (raw_patient)"
-        code_join = f"JOIN {_narrowed(self.codes, codes, 'code')} USING (raw_code)"
-        joins = [code_join, patient_join] if codes else [patient_join, code_join]  # the choosier goes first
-        if not (codes or "code" in columns or NO_CODE in self.faults):
+        code_join = (
+            f"JOIN {_narrowed(f'(FROM {self.codes} WHERE code >= 0)', terms, 'term')} USING (raw_code)"
+        )
+        joins = [code_join, patient_join] if terms else [patient_join, code_join]  # the choosier goes first
+        if not (terms or "code" in columns or self._needs_codes):
             joins.remove(code_join)
-        sound = [f"NOT ({FAULTS[fault]})" for fault in self.faults if fault not in (BLANK, ORPHAN, NO_CODE)]
-        conditions = " AND ".join([where, *sound])
-        return f"SELECT {', '.join(columns)} FROM ({self.rows}) {' '.join(joins)} WHERE {conditions}"
+        bad_dates = {fault: self._holds(fault) for fault in self.faults if fault in DATE_FAULTS}
+        if dates != "sound" and AFTER_DEATH in bad_dates:
+            bad_dates[AFTER_DEATH] += f" + {FILED_LATE_DAYS}"
+            columns = ["least(day, died) AS day" if column == "day" else column for column in columns]
+        bad_date = f"({' OR '.join(bad_dates.values()) or 'false'})"
+        conditions = [where, bad_date if dates == "unusable" else f"NOT {bad_date}"]
+        conditions += [f"NOT {FAULTS[REVERSED]}"] * (REVERSED in self.faults)
+        return f"SELECT {', '.join(columns)} FROM ({self.rows}) {' '.join(joins)} WHERE {' AND '.join(conditions)}"
+
+    @property
+    def _needs_codes(self) -> bool:
+        return self.several_a_cell or any(fault in CODE_FAULTS for fault in self.faults)
+
+    def _holds(self, fault: str) -> str:
+        return FAULTS[fault].format(today=self.today)
 
 
 def select(
     scans: Sequence[Scan],
     *columns: str,
     patients: str | None = None,
-    codes: str | None = None,
+    terms: str | None = None,
     where: str = "true",
+    dates: Dates = "sound",
 ) -> str:
-    """SQL for the sound records. `patients` and `codes` are tables that choose among them and add columns."""
-    return f"({' UNION ALL '.join(scan.select(columns, patients, codes, where) for scan in scans)})"
+    """SQL for the sound records. `patients` and `terms` are tables that choose among them and add columns."""
+    return f"({' UNION ALL '.join(scan.select(columns, patients, terms, where, dates) for scan in scans)})"
 
 
 def _narrowed(lookup: str, chosen: str | None, column: str) -> str:

@@ -4,7 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from ..core.kinds import Kind
+
 Name = Annotated[str, Field(min_length=1)]
+System = Annotated[str, Field(pattern="^[^:]+$")]
 
 
 def _one_or_many(value: Any) -> Any:
@@ -25,7 +28,8 @@ class TableSection(TomlSection):
     sql: Name | None = Field(default=None, description="A DuckDB SELECT, in place of path.")
     patient: Name = Field(description="The column of patient ids.")
     date_format: Name | None = Field(
-        default=None, description="Such as %d/%m/%Y, where the dates are not plain."
+        default=None,
+        description="Such as %d/%m/%Y, where the dates are not plain. For day numbers: excel, sas or stata.",
     )
 
 
@@ -47,7 +51,10 @@ class EventsSection(TableSection):
     code: Annotated[list[Name], Field(min_length=1), ONE_OR_MANY] = Field(
         description="A column of codes, a list of them, or a glob such as dx*."
     )
-    system: str = Field(pattern="^[^:]+$", description="icd9, icd10, atc, attr or any other name.")
+    system: System | None = Field(default=None, description="icd9, icd10, atc, attr or any other name.")
+    system_column: Name | None = Field(default=None, description="The column of systems, in place of system.")
+    system_codes: dict[str, System] = Field(default={}, description='Such as { 9 = "icd9", 10 = "icd10" }.')
+    kind: Kind | None = Field(default=None, description="What the codes are. Default: by their system.")
     amount: Name | None = Field(default=None, description="The column of amounts, such as days supplied.")
     outcome_weight: int = Field(
         default=1, ge=0, le=1000, description="What a record counts towards min_records."
@@ -86,4 +93,9 @@ class SourceSection(TomlSection):
             )
         elif any(bool(table.path) == bool(table.sql) for table in (self.patients, *self.events)):
             raise ValueError("each table takes either path or sql")
+        for table in self.events:
+            if bool(table.system) == bool(table.system_column):
+                raise ValueError("each table of events needs system, or else system_column")
+            if table.system and table.system_codes:
+                raise ValueError("system_codes goes with system_column, in place of system")
         return self

@@ -8,10 +8,10 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.cohort import Sampling
-from ...sources.parsing.dates import FUTURE, PAST
+from ...core.cohort import Attrition, Sampling
+from ...sources.parsing.days import FUTURE, PAST
 from ..observation import patient_day
-from .rules import TOO_FEW_EVENTS, CohortRules, DesignSample, Selection
+from .rules import TOO_FEW_EVENTS, UNDATED, CohortRules, DesignSample, Selection
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,10 @@ def select(rules: CohortRules, seed: int) -> DesignSample:
         selection.left_out.append((f"case: {reason}", who[~selection.kept[who]]))
     alone = eligible[~selection.kept[eligible]]
     selection.left_out.append(("case: no control could be found", alone))
-    selection.left_out.append(
-        ("not drawn as a control", np.flatnonzero((rules.onset == FUTURE) & ~selection.kept))
-    )
+    others = (rules.onset == FUTURE) & ~selection.kept
+    selection.left_out.append((UNDATED, np.flatnonzero(others & rules.undated)))
+    selection.left_out.append(("not drawn as a control", np.flatnonzero(others & ~rules.undated)))
+    used_up = int((selection.kept & ~is_case)[eligible].sum())
 
     notes = []
     if 10 * len(alone) > len(alone) + is_case.sum():
@@ -67,11 +68,22 @@ def select(rules: CohortRules, seed: int) -> DesignSample:
         log.warning("%s", notes[0])
     if selection.kept.sum() < is_case.sum() * (1 + design.controls):
         notes.append("Some cases have fewer controls than were asked for.")
+    if 10 * used_up > len(eligible):
+        notes.append(
+            "Over 10 % of the cases were drawn as controls before their onset, and so are not cases. "
+            "Ask for fewer controls, or use a landmark."
+        )
+        log.warning("%s", notes[-1])
     number = np.zeros(len(case_of), np.int64)
     number[in_date_order] = np.cumsum(is_case[in_date_order]) - 1
     sampling = Sampling(on_outcome=True, matched=bool(design.match), prevalence=design.prevalence)
     return DesignSample(
-        selection, is_case[:, None], matched_set=number[case_of], sampling=sampling, notes=notes
+        selection,
+        is_case[:, None],
+        matched_set=number[case_of],
+        sampling=sampling,
+        notes=notes,
+        kept_counts=[Attrition("case drawn as a control before its onset (kept)", records=used_up)],
     )
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.cohort import Sampling
+from ...core.cohort import Attrition, Sampling
 from ...core.errors import BadInput
-from ...sources.parsing.dates import FUTURE, PAST
+from ...sources.parsing.days import FUTURE, PAST
 from ...sources.patients import EpochDays
+from ..code_index import CodeIndex
 from ..records import SourceRecords
 from ..settings import Design, Outcome
 from .targets import matching, targets_of
@@ -17,6 +18,7 @@ from .targets import matching, targets_of
 OLDEST = 120
 NOT_OBSERVED = "not under observation at the cut-off"
 TOO_FEW_EVENTS = "fewer events than min_events in the history"
+UNDATED = "an outcome or excluded record with no usable date"
 ALREADY_ILL = "outcome recorded by the end of the gap"
 
 
@@ -33,15 +35,16 @@ class CutoffLimit:
 class CohortRules:
     records: SourceRecords
     design: Design
-    targets: Mapping[str, Sequence[int]]  # each one's codes
-    first_records: Sequence[NDArray[np.int32]]  # patient, target and day
+    targets: Mapping[str, Sequence[int]]  # each one's terms
+    first_records: Sequence[NDArray[np.int32]]  # patient, target, day and summed weight
     first_record: EpochDays  # of the first target; FUTURE if there is none
     onset: EpochDays  # the same, for patients who reach min_records
+    undated: NDArray[np.bool_]  # an outcome or excluded record may lie on either side of any cut-off
     limits: Sequence[CutoffLimit]
 
 
 def read_rules(records: SourceRecords, outcome: Outcome, design: Design) -> CohortRules:
-    patients, codes = records.patients, records.events.codes
+    patients, codes = records.patients, CodeIndex.of(records.events.terms)
     targets = targets_of(outcome, codes)
     exclude = matching(outcome, "exclude", outcome.exclude, codes) if outcome.exclude else []
     among = matching(outcome, "among", outcome.among, codes) if outcome.among else []
@@ -62,7 +65,9 @@ def read_rules(records: SourceRecords, outcome: Outcome, design: Design) -> Coho
         raise BadInput(
             "The design matches on sex, but nobody's is known. Set sex and sex_codes in [source.patients]."
         )
+    undated = records.undated([term for terms in (*targets.values(), exclude) for term in terms])
     limits = [
+        CutoffLimit(UNDATED, earliest=np.where(undated, FUTURE, PAST)),
         CutoffLimit("not yet born at the cut-off", earliest=patients.born),
         CutoffLimit(
             f"older than {OLDEST}, so the birth is wrong",
@@ -85,8 +90,8 @@ def read_rules(records: SourceRecords, outcome: Outcome, design: Design) -> Coho
     is_target = which < len(targets)
     is_outcome = is_target & (which == 0)
     onset = first(is_outcome & (weight >= outcome.min_records))
-    found = [values[is_target] for values in (patient, which, day)]
-    return CohortRules(records, design, targets, found, first(is_outcome), onset, limits)
+    found = [values[is_target] for values in (patient, which, day, weight)]
+    return CohortRules(records, design, targets, found, first(is_outcome), onset, undated, limits)
 
 
 @dataclass
@@ -131,3 +136,5 @@ class DesignSample:
     matched_set: NDArray[np.int64] | None = None
     sampling: Sampling = field(default_factory=Sampling)
     notes: Sequence[str] = ()
+    cutoff_time: NDArray[np.integer] | None = None  # milliseconds since midnight; None: the whole day
+    kept_counts: Sequence[Attrition] = ()  # of what is in the cohort, but should be known

@@ -1,52 +1,73 @@
-"""The lists of [outcome], as indexes into a source's codes."""
+"""The lists of [outcome], as indexes into a source's terms."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...codes.lists import matching_codes, missed_icd_version, suggest_codes
+from ...codes.lists import missed_icd_version, suggest_codes
 from ...codes.names import code_name
 from ...codes.roll_ups import is_chronic, roll_up
+from ...codes.spelling import ICD, normalise_system
 from ...core.errors import BadInput
+from ..code_index import CodeIndex
 from ..settings import Outcome
 
 log = logging.getLogger(__name__)
 
+OR_ALLOW = "or set one_icd_version = true in [outcome]"
 
-def targets_of(outcome: Outcome, codes: Sequence[str]) -> dict[str, list[int]]:
-    """Each target's name, and the indexes of its codes."""
+
+def targets_of(outcome: Outcome, index: CodeIndex) -> dict[str, list[int]]:
+    """Each target's name, and the indexes of its terms."""
     if outcome.groups:
         groups = defaultdict(list)
-        for index, code in enumerate(codes):
+        for place, (code, *_) in enumerate(index.terms):
             if is_chronic(code) and (group := roll_up(code, "ccs")) != code:
-                groups[code_name(group) or group].append(index)
+                groups[code_name(group) or group].append(place)
         if not groups:
             raise BadInput(
                 'groups = "chronic" finds no chronic ICD code in the source. List [outcome.targets].'
             )
         return dict(sorted(groups.items()))
     if outcome.codes:
-        return {"outcome": matching(outcome, "codes", outcome.codes, codes)}
+        return {"outcome": matching(outcome, "codes", outcome.codes, index)}
     return {
-        name: matching(outcome, f"targets.{name}", listed, codes) for name, listed in outcome.targets.items()
+        name: matching(outcome, f"targets.{name}", listed, index) for name, listed in outcome.targets.items()
     }
 
 
-def matching(outcome: Outcome, key: str, listed: Sequence[str], codes: Sequence[str]) -> list[int]:
-    """A list that matches nothing is refused, unless it only excludes. So is one that misses an ICD version."""
-    found = {index for entry in listed for index in matching_codes(entry, codes)}
-    unmatched = [entry for entry in listed if not matching_codes(entry, codes)]
+def matching(outcome: Outcome, key: str, listed: Sequence[str], index: CodeIndex) -> list[int]:
+    """A list that matches nothing is refused, unless it only excludes. So is one that misses a system."""
+    by_entry = {entry: index.find(entry) for entry in listed}
+    found = {term for terms in by_entry.values() for term in terms}
+    unmatched = [entry for entry, terms in by_entry.items() if not terms]
     if unmatched or not listed:
         others = f" (nor do {len(unmatched) - 1} more)" if unmatched[1:] else ""
         entry = unmatched[0] if unmatched else ""
-        message = f'In outcome.{key}, "{entry}" matches no code in the source{others}. {suggest_codes(entry, codes)}'
+        nearest = suggest_codes(entry, index.names)
+        message = f'In outcome.{key}, "{entry}" matches no code in the source{others}. {nearest}'
         if not found and key != "exclude":
             raise BadInput(message)
         log.warning("%s", message)
+    if not outcome.one_icd_version:
+        _refuse_missed_systems(key, listed, found, index)
+    return sorted(found)
 
-    if not outcome.one_icd_version and (other := missed_icd_version(listed, codes)):
+
+def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], index: CodeIndex) -> None:
+    systems = {normalise_system(entry.partition(":")[0]) for entry in listed}
+    if systems & {"snomed", "omop"} and any(name.startswith("omop:") for name in index.names):
+        return  # a standard concept finds its records in every system
+    if other := missed_icd_version(listed, index.names):
         raise BadInput(
             f"outcome.{key} has no {other} code, but the source holds both ICD-9 and ICD-10, so patients coded in "
-            f'{other} would be missed. Add "{other}:..." codes, or set one_icd_version = true in [outcome].'
+            f'{other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'
         )
-    return sorted(found)
+    concepts = {index.terms[term].concept for term in found} - {""}
+    for place, term in enumerate(index.terms):
+        coded_in = {name.partition(":")[0] for name in (term.code, *term.aliases)}
+        if term.concept in concepts and place not in found and systems & ICD and not coded_in & ICD:
+            raise BadInput(
+                f"outcome.{key} finds records of the concept {term.concept} by their ICD codes, but others of it have "
+                f'none and would be missed. Add "{term.concept}", {OR_ALLOW}.'
+            )

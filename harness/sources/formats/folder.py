@@ -8,9 +8,11 @@ from typing import Self
 
 from ...core.errors import BadInput
 from ..database import Database
-from ..events import EventTable
+from ..event_tables import EventTable
 from ..parsing.tables import InputTable, at_home, is_table, open_table
 from ..settings import PatientsSection, SourceSection
+
+NEVER = "'9999-12-31'"  # SQL for the start of an observation that never began
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class MappedSource:
     columns: PatientsSection
     events: Sequence[EventTable]
     notes: Sequence[str] = ()
+    shifted_dates: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,83 +1,101 @@
 """The Medical Event Data Standard: Parquet rows of subject_id, time, code and numeric_value."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ...codes.spelling import normalise_system
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
-from ..database import text
-from ..events import EventTable
+from ..database import one_of
+from ..event_tables import EventTable
 from ..failures import reading
-from ..parsing.tables import PARQUET, open_table
+from ..parsing.tables import PARQUET, InputTable, open_table
 from ..settings import EventsSection, PatientsSection
+from . import meds_stays, mimic
 from .folder import MappedSource, SourceFolder
+from .meds_codes import ANCESTRY, BIRTH, DEATH, SEX, as_written, qualify
 
-SEX = r"(?i)^(?:gender|sex)[/:_]+"
-SYSTEMS = {  # a code's first parts: its system
-    r"diagnosis/+icd/+9": "icd9",
-    r"diagnosis/+icd/+10": "icd10",
-    r"procedure/+icd/+9": "icd9proc",
-    r"procedure/+icd/+10": "icd10pcs",
-    r"medication|rxnorm extension": "drug",
-    r"cpt4": "cpt",
-}
-
-
-def qualify(code: str, default: str = "meds") -> str:
-    """`ICD9CM//714.0` is `icd9:714.0`, and `LAB//123//mg` is `lab:123//mg`."""
-    for prefix, system in SYSTEMS.items():
-        if match := re.fullmatch(rf"(?:{prefix})[/:]+(.+)", code, re.IGNORECASE):
-            return f"{system}:{match[1]}"
-    match = re.fullmatch(r"([^/:]+)[/:]+(.+)", code)
-    return f"{normalise_system(match[1])}:{match[2]}" if match else f"{default}:{code}"
+EVENTS = EventsSection(patient="subject_id", date="time", code=["code"])
+PATIENTS = PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death")
+TABLE_MARK = "\x1f"  # between a code and the table that it came from
 
 
 def open_source(folder: SourceFolder) -> MappedSource:
-    database, default = folder.database, folder.source.system or "meds"
+    database = folder.database
     shards = folder.files("data") or sorted(set(folder.tables) - set(folder.files("metadata")))
     if not (shards := [path for path in shards if path.suffix in PARQUET]):
         raise BadInput(f"{folder.path} has no Parquet files under data/, which the meds format needs.")
-    table = open_table(database, shards, ["subject_id", "time", "code"], ["numeric_value"])
+    optional = ["numeric_value", "table", *meds_stays.STAY_COLUMNS]
+    table = open_table(database, shards, ["subject_id", "time", "code"], optional)
     with reading(table.label):
         codes = [code for (code,) in database.rows(f"SELECT DISTINCT code FROM {table.sql}") if code]
-        personal = [
-            code for code in codes if code.startswith(("MEDS_BIRTH", "MEDS_DEATH")) or re.match(SEX, code)
-        ]
-        drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug"]
-        is_personal = f"code IN ({', '.join(map(text, personal))})" if personal else "false"
+        personal, ancestry = _among(codes, BIRTH, DEATH, SEX), _among(codes, ANCESTRY)
         facts = database.table(
-            f"SELECT subject_id, time, code FROM {table.sql} WHERE time IS NULL OR {is_personal}"
+            f"SELECT subject_id, time, code FROM {table.sql} WHERE time IS NULL OR {personal} OR {ancestry}"
         )
-    people = database.table(
-        f"""SELECT subject_id,
-            CASE WHEN starts_with(code, 'MEDS_BIRTH') THEN time END AS birth,
-            CASE WHEN starts_with(code, 'MEDS_DEATH') THEN time END AS death,
-            nullif(regexp_extract(code, '{SEX}(.*)', 1), '') AS sex
-        FROM {facts}
+        stays = (
+            meds_stays.discharges(folder, table, codes) if meds_stays.is_mimic(folder, table, codes) else None
+        )
+    people = f"""SELECT subject_id, CASE WHEN {_among(codes, BIRTH)} THEN time END AS birth,
+            CASE WHEN {_among(codes, DEATH)} THEN time END AS death,
+            nullif(regexp_extract(code, '{SEX}', 1) || regexp_extract(code, '{SEX}', 2), '') AS sex
+        FROM {facts} WHERE {personal}
         UNION ALL BY NAME SELECT DISTINCT subject_id FROM {table.sql}"""
+    with reading(table.label):
+        people = database.table(people)
+
+    timeless, rows, static = "time IS NULL", table.sql, facts
+    if ancestry != "false":
+        births = f"LEFT JOIN (SELECT subject_id, min(birth) AS birth FROM {people} GROUP BY ALL) USING (subject_id)"
+        timeless += f" OR ({ancestry} AND coalesce(time::DATE <= birth::DATE, false))"
+        rows, static = f"{rows} {births}", f"{static} {births}"
+    dated = _dated(folder, table, codes, f"FROM {rows} WHERE NOT ({timeless} OR {personal})", stays)
+    attributes = EventTable(
+        table.derive(database, f"FROM {static} WHERE ({timeless}) AND NOT {personal}"),
+        EVENTS,
+        lambda code: code if code.startswith("attr:") else f"attr:{re.sub('(?i)^attr/+', '', code)}",
+        lambda code: [as_written(code)] if re.match(ANCESTRY, code) else [],
+        timeless=True,
     )
+    if not stays:
+        return MappedSource(table.derive(database, f"FROM {people}"), PATIENTS, [dated, attributes])
+    followed = f"""SELECT subject_id, sex, year(birth::TIMESTAMP) AS birth,
+            {mimic.death_after("death::TIMESTAMP", "last")} AS death, {mimic.followed_to("last")} AS followed
+        FROM {people}
+        LEFT JOIN (SELECT subject_id, max(discharge) AS last FROM {stays} GROUP BY ALL) USING (subject_id)"""
+    columns = PATIENTS.model_copy(update={"end": "followed"})
+    return MappedSource(table.derive(database, followed), columns, [dated, attributes], [mimic.NOTE], True)
+
+
+def _among(codes: Sequence[str], *patterns: str) -> str:
+    return one_of("code", (code for code in codes if any(re.match(pattern, code) for pattern in patterns)))
+
+
+def _dated(
+    folder: SourceFolder, table: InputTable, codes: Sequence[str], rows: str, stays: str | None
+) -> EventTable:
+    database, default = folder.database, folder.source.system
+
+    def code_of(cell: str) -> str:
+        code, _, origin = cell.partition(TABLE_MARK)
+        return qualify(code, default, origin, mimic=bool(stays))
+
+    found = EventTable(
+        table, EVENTS, code_of, lambda cell: [as_written(cell.partition(TABLE_MARK)[0], default)]
+    )
+    if stays:  # where a drug's value is its dose
+        sql = f"SELECT subject_id, time, code FROM ({meds_stays.at_discharge(rows, stays)})"
+        return replace(found, table=table.stage(database, sql))
+    cell = "code"
+    if database.rows(f'FROM {table.sql} WHERE "table" IS NOT NULL LIMIT 1'):
+        cell = f"""code || '{TABLE_MARK}' || coalesce("table"::VARCHAR, '')"""
     # A drug's value is its amount. Other values, such as a test's result, are not amounts.
-    drug_list = ", ".join(map(text, drugs))
-    amount = (
-        f"CASE WHEN TRY_CAST(numeric_value AS FLOAT) > 0 AND code IN ({drug_list}) THEN numeric_value END"
-    )
-    dated = f"""SELECT subject_id, time, code, {amount if drugs else "NULL"} AS amount FROM {table.sql}
-        WHERE time IS NOT NULL AND NOT coalesce({is_personal}, false)"""
-    columns = EventsSection(patient="subject_id", date="time", code=["code"], system="mixed")
-    return MappedSource(
-        table.derive(database, f"FROM {people}"),
-        PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death"),
-        [
-            EventTable(
-                table.derive(database, dated),
-                columns.model_copy(update={"amount": "amount" if drugs else None}),
-                lambda code: qualify(code, default),
-            ),
-            EventTable(
-                table.derive(database, f"FROM {facts} WHERE NOT coalesce({is_personal}, false)"),
-                columns,
-                lambda code: code if code.startswith("attr:") else f"attr:{re.sub('(?i)^attr/+', '', code)}",
-                timeless=True,
-            ),
-        ],
+    drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug"]
+    amount = f"CASE WHEN {one_of('code', drugs)} THEN nullif(TRY_CAST(numeric_value AS FLOAT), 0) END"
+    return replace(
+        found,
+        table=table.derive(
+            database, f"SELECT subject_id, time, {cell} AS code, {amount} AS amount FROM ({rows})"
+        ),
+        columns=EVENTS.model_copy(update={"amount": "amount" if drugs else None}),
     )

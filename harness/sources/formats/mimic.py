@@ -4,17 +4,30 @@ Diagnoses are assigned at discharge, so every event of a stay is dated by its di
 the drugs of a stay would give away the diagnoses that follow.
 """
 
-from ..events import EventTable
+from ..event_tables import EventTable
+from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
 from .folder import MappedSource, SourceFolder
 
 OLDEST = 91  # MIMIC-III shows everybody over 89 as about 300 years old; MIMIC-IV gives them this age
+NOTE = "Every event of a stay is dated by its discharge. Dates are shifted for each patient."
+IS_10 = f"{identifier('icd_version')} = '10'"
 ICD = (["icd9_code", "icd_code", "icd_version"], "coalesce(icd_code::VARCHAR, icd9_code::VARCHAR)")
 CODES = {  # table: its columns in either version, SQL for the code, and SQL for the system
-    "diagnoses_icd": (*ICD, "CASE icd_version::VARCHAR WHEN '10' THEN 'icd10:' ELSE 'icd9:' END"),
-    "procedures_icd": (*ICD, "CASE icd_version::VARCHAR WHEN '10' THEN 'icd10pcs:' ELSE 'icd9proc:' END"),
+    "diagnoses_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10:' ELSE 'icd9:' END"),
+    "procedures_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10pcs:' ELSE 'icd9proc:' END"),
     "prescriptions": (["drug"], "lower(drug)", "'drug:'"),
 }
+
+
+def death_after(death: str, last_discharge: str) -> str:
+    """SQL. The discharge after a death in hospital may be recorded on the next day."""
+    return f"CASE WHEN {death} IS NOT NULL THEN greatest({death}, {last_discharge}) END"
+
+
+def followed_to(last_discharge: str) -> str:
+    """SQL. MIMIC-IV knows of deaths for a year after the last stay, and MIMIC-III for at least 90 days."""
+    return f"{last_discharge} + INTERVAL 365 DAY"
 
 
 def open_source(folder: SourceFolder) -> MappedSource:
@@ -30,21 +43,23 @@ def open_source(folder: SourceFolder) -> MappedSource:
             CASE WHEN dob IS NULL THEN (anchor_year::INTEGER - anchor_age::INTEGER)::VARCHAR
                 WHEN year(first) - year(dob::TIMESTAMP) > 200 THEN (year(first) - {OLDEST})::VARCHAR
                 ELSE dob::VARCHAR END AS birth,
-            -- the discharge after a death in hospital may be recorded on the next day
-            CASE WHEN dod IS NOT NULL THEN greatest(dod::TIMESTAMP, last) END AS death
+            {death_after("dod::TIMESTAMP", "last")} AS death,
+            CASE WHEN dob IS NULL THEN {followed_to("last")}
+                ELSE greatest(death, last + INTERVAL 90 DAY) END AS followed
         FROM {people.sql} LEFT JOIN stays USING (subject_id)""",
     )
     events = []
     for name, (columns, code, system) in CODES.items():
         if name == "diagnoses_icd" or folder.files(name):
             table = folder.table(name, ["subject_id", "hadm_id"], columns)
-            sql = f"""SELECT coded.subject_id, stay.dischtime, {system} || nullif(trim({code}), '') AS code
+            sql = f"""SELECT coded.subject_id, stay.dischtime, {system} || {cleaned(code)} AS code
                 FROM {table.sql} coded LEFT JOIN {admissions.sql} stay USING (hadm_id)"""
-            section = EventsSection(patient="subject_id", date="dischtime", code=["code"], system="mixed")
-            events.append(EventTable(table.derive(database, sql), section, str))
+            section = EventsSection(patient="subject_id", date="dischtime", code=["code"])
+            events.append(EventTable(table.derive(database, sql), section))
     return MappedSource(
         patients,
-        PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death"),
+        PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death", end="followed"),
         events,
-        ["Every event of a stay is dated by its discharge. Dates are shifted for each patient."],
+        [NOTE],
+        shifted_dates=True,
     )

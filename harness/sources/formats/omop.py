@@ -1,51 +1,72 @@
-"""The OMOP Common Data Model, version 5: only what it requires is required here."""
+"""The OMOP Common Data Model, versions 5 and 6: only what it requires is required here."""
 
 import logging
+import re
+from collections.abc import Sequence
+from functools import partial
 
-from ..database import text
-from ..events import EventTable
-from ..failures import reading
-from ..parsing.tables import InputTable, parquet
-from ..parsing.values import identifier
+from ...codes.cells import NoCode
+from ...codes.spelling import ICD, normalise_system
+from ...core.kinds import as_kind
+from ..event_tables import EventTable
+from ..parsing.dates import is_typed
+from ..parsing.tables import InputTable
+from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
-from .folder import MappedSource, SourceFolder
+from .folder import NEVER, MappedSource, SourceFolder
+from .omop_concepts import Concepts, read_concepts
 
 log = logging.getLogger(__name__)
 
-DOMAINS = {  # table: the prefix of its columns, and its date
-    "condition_occurrence": ("condition", "condition_start_date"),
-    "drug_exposure": ("drug", "drug_exposure_start_date"),
-    "procedure_occurrence": ("procedure", "procedure_date"),
+DOMAINS = {  # the prefix of a table's columns: the table, its date, and its other columns
+    "condition": (
+        "condition_occurrence",
+        "condition_start_date",
+        ["condition_status_concept_id", "condition_status_source_value"],
+    ),
+    "drug": (
+        "drug_exposure",
+        "drug_exposure_start_date",
+        ["days_supply", "quantity", "drug_exposure_end_date"],
+    ),
+    "procedure": ("procedure_occurrence", "procedure_date", ["quantity"]),
+    "observation": ("observation", "observation_date", []),
 }
-SYSTEMS = {  # for each domain, SQL for the system of a concept's vocabulary; NULL leaves it as a concept id
-    "condition": "CASE WHEN regexp_full_match(vocabulary, 'icd9(cm)?') THEN 'icd9' "
-    "WHEN regexp_full_match(vocabulary, 'icd10(cm|gm|cn)?|cim10') THEN 'icd10' ELSE vocabulary END",
-    "drug": "CASE WHEN vocabulary IN ('atc', 'ndc', 'rxnorm') THEN vocabulary END",
-    "procedure": "CASE WHEN vocabulary = 'cpt4' THEN 'cpt' "
-    "WHEN vocabulary IN ('hcpcs', 'icd9proc', 'icd10pcs') THEN vocabulary END",
-}
-BY_ID = {"condition": "omop", "drug": "drug", "procedure": "procedure"}
-NO_ROW = {"start": "'9999-12-31'", "end": "NULL", "death": "NULL"}  # observation never starts
+NAMED = {
+    "drug": ("atc", "ndc", "rxnorm"),
+    "procedure": ("cpt", "hcpcs", "icd9proc", "icd10pcs"),
+}  # else by id
+RECORDED = {"condition": ICD, "observation": ICD, "drug": {"atc"}}  # source concepts that histories prefer
+PERIOD = ("observation_period_start_date", "observation_period_end_date")
+TO_BE_DIAGNOSED = "32892"  # the one standard status that says that there is no diagnosis yet
+RULING_OUT = (
+    r"(?i)rul(e|ed|ing).?out|\br/o\b|refuted|exclu(ded|sion)|entered.in.error|to be diagnosed|known absent"
+)
 
 
 def open_source(folder: SourceFolder) -> MappedSource:
     patients, columns = _patients(folder)
-    concepts = "SELECT 0 AS id, '' AS vocabulary, '' AS code WHERE false"
-    if folder.files("concept"):
-        table = folder.table("concept", ["concept_id", "vocabulary_id", "concept_code"])
-        concepts = f"""SELECT TRY_CAST(concept_id AS BIGINT) AS id, lower(min(vocabulary_id)) AS vocabulary,
-            min(concept_code::VARCHAR) AS code FROM {table.sql} WHERE id <> 0 GROUP BY id"""
-    present = [name for name in DOMAINS if name == "condition_occurrence" or folder.files(name)]
-    events = [_events(folder, name, concepts) for name in present]
-    return MappedSource(patients, columns, events, _coding_notes(folder, events[0].table))
+    present = [
+        domain for domain, (name, *_) in DOMAINS.items() if domain == "condition" or folder.files(name)
+    ]
+    tables = {domain: _records(folder, domain) for domain in present}
+    cells = {
+        domain: [cell for (cell,) in folder.database.rows(f"SELECT DISTINCT code FROM {table.sql}") if cell]
+        for domain, table in tables.items()
+    }
+    concepts = read_concepts(
+        folder, {id_ for own in cells.values() for cell in own for id_ in cell.split("|")[:3]}
+    )
+    events = [_events(folder, domain, table, concepts) for domain, table in tables.items()]
+    codes = [_code("condition", folder.source.system, concepts, cell) for cell in cells["condition"]]
+    return MappedSource(patients, columns, events, _coding_notes(folder, codes))
 
 
-def _coding_notes(folder: SourceFolder, conditions: InputTable) -> list[str]:
+def _coding_notes(folder: SourceFolder, conditions: Sequence[str | NoCode]) -> list[str]:
     """A list of codes in one system misses the conditions that are in another."""
-    codes = folder.database.rows(f"SELECT DISTINCT code FROM {conditions.sql}")
-    systems = {code.partition(":")[0] for (code,) in codes if code}
+    systems = {code.partition(":")[0] for code in conditions if isinstance(code, str)}
     notes = []
-    if len(systems) > 1 and not systems <= {"icd9", "icd10"}:
+    if len(systems) > 1 and not systems <= ICD:
         notes.append(
             f"Conditions are coded in {', '.join(sorted(systems))}. The outcome should cover each system."
         )
@@ -60,54 +81,98 @@ def _coding_notes(folder: SourceFolder, conditions: InputTable) -> list[str]:
 
 def _patients(folder: SourceFolder) -> tuple[InputTable, PatientsSection]:
     """A row for each person and period. A person with no period was never observed."""
-    person = folder.table(
-        "person", ["person_id", "year_of_birth"], ["gender_concept_id", "month_of_birth", "day_of_birth"]
-    )
+    optional = ["gender_concept_id", "month_of_birth", "day_of_birth", "death_datetime"]
+    person = folder.table("person", ["person_id", "year_of_birth"], optional)
     year, month, day = (f"nullif({identifier(f'{part}_of_birth')}, '0')" for part in ("year", "month", "day"))
     cells = [
         "person.person_id",
         f"nullif({identifier('gender_concept_id')}, '0') AS sex",
         f"coalesce({year} || '-' || {month} || '-' || {day}, {year} || '-' || {month}, {year}) AS birth",
     ]
-    columns, joins = {"patient": "person_id", "birth": "birth", "sex": "sex"}, []
-    period = {"start": "observation_period_start_date", "end": "observation_period_end_date"}
-    for name, facts in (("observation_period", period), ("death", {"death": "death_date"})):
-        if folder.files(name):
-            table = folder.table(name, ["person_id", *facts.values()])
-            if folder.database.rows(f"FROM {table.sql} LIMIT 1"):
-                same = f"{identifier('person.person_id')} = {identifier(f'{name}.person_id')}"
-                joins.append(f"LEFT JOIN {table.sql} {name} ON {same}")
-                cells += [
-                    f"coalesce({cell}::VARCHAR, {NO_ROW[fact]}) AS {cell}" for fact, cell in facts.items()
-                ]
-                columns |= facts
+    columns, joins = {"patient": "person_id", "birth": "birth", "sex": "sex", "death": "death_date"}, []
+    if periods := _filled(folder, "observation_period", PERIOD):
+        joins.append(f"LEFT JOIN {periods.sql} period ON {_same_person('period')}")
+        cells += [f"coalesce({PERIOD[0]}::VARCHAR, {NEVER}) AS {PERIOD[0]}", PERIOD[1]]
+        columns |= {"start": PERIOD[0], "end": PERIOD[1]}
+    death = cleaned("person.death_datetime")  # where version 6 keeps it
+    if deaths := _filled(folder, "death", ["death_date"]):
+        joins.append(f"LEFT JOIN {deaths.sql} death ON {_same_person('death')}")
+        death = f"coalesce({cleaned('death.death_date')}, {death})"
+    cells.append(f"{death} AS death_date")
     sql = f"SELECT {', '.join(cells)} FROM {person.sql} person {' '.join(joins)}"
     return person.derive(folder.database, sql), PatientsSection.model_validate(columns)
 
 
-def _events(folder: SourceFolder, name: str, concepts: str) -> EventTable:
-    """A code is the ICD or ATC code that was recorded, or else the standard concept, or else the source value."""
-    domain, date = DOMAINS[name]
+def _filled(folder: SourceFolder, name: str, columns: Sequence[str]) -> InputTable | None:
+    table = folder.table(name, ["person_id", *columns]) if folder.files(name) else None
+    return table if table and folder.database.rows(f"FROM {table.sql} LIMIT 1") else None
+
+
+def _same_person(table: str) -> str:
+    return f"{identifier('person.person_id')} = {identifier(f'{table}.person_id')}"
+
+
+def _records(folder: SourceFolder, domain: str) -> InputTable:
+    """With all that names a record in one cell: standard concept|source concept|status|source value."""
+    name, date, others = DOMAINS[domain]
     standard, recorded, value = (
-        f"{domain}_{column}" for column in ("concept_id", "source_concept_id", "source_value")
+        f"{domain}_{part}" for part in ("concept_id", "source_concept_id", "source_value")
     )
-    table = folder.table(name, ["person_id", date, standard], [recorded, value, "days_supply"])
-    known = f"SELECT id, {SYSTEMS[domain]} AS system, code FROM ({concepts})"
-    only_standard = folder.source.system == "standard"
-    declared = folder.source.system if domain == "condition" and not only_standard else None
-    as_written = f"nullif(trim({value}::VARCHAR), '')"
-    sql = f"""WITH known AS MATERIALIZED ({known})
-        SELECT person_id, {date}, CASE WHEN TRY_CAST(days_supply AS FLOAT) > 0 THEN days_supply::FLOAT END AS amount,
-            coalesce(
-                CASE WHEN recorded.system IN ('icd9', 'icd10', 'atc') THEN recorded.system || ':' || recorded.code END,
-                {f"{text(f'{declared}:')} || {as_written}" if declared else "NULL"},
-                standard.system || ':' || standard.code,
-                '{BY_ID[domain]}:' || nullif(TRY_CAST({standard} AS BIGINT), 0),
-                '{"source" if domain == "condition" else domain}:' || {as_written}) AS code
-        FROM {table.sql}
-        LEFT JOIN known standard ON standard.id = TRY_CAST({standard} AS BIGINT)
-        LEFT JOIN known recorded ON recorded.id = TRY_CAST({standard if only_standard else recorded} AS BIGINT)"""
-    with reading(table.label):
-        table = table.derive(folder.database, f"FROM {parquet([folder.database.stage(sql)])}")
-    columns = EventsSection(patient="person_id", date=date, code=["code"], system="mixed", amount="amount")
-    return EventTable(table, columns, str)
+    table = folder.table(name, ["person_id", date, standard], [recorded, value, f"{date}time", *others])
+
+    def concept(column: str) -> str:
+        return f"nullif(TRY_CAST({column} AS BIGINT), 0)::VARCHAR"
+
+    status = "NULL"
+    if domain == "condition":
+        ruled_out = f"regexp_matches(condition_status_source_value::VARCHAR, '{RULING_OUT}')"
+        status = f"CASE WHEN {ruled_out} THEN '{TO_BE_DIAGNOSED}' ELSE {concept('condition_status_concept_id')} END"
+    needed = "true" if domain == "condition" and folder.source.system else f"{concept(standard)} IS NULL"
+    parts = [concept(standard), concept(recorded), status, f"CASE WHEN {needed} THEN {cleaned(value)} END"]
+    cell = " || '|' || ".join(f"coalesce({part}, '')" for part in parts)
+    amount = "days_supply::VARCHAR" if domain == "drug" else "NULL"
+    if "quantity" in others:
+        amount = f"CASE WHEN TRY_CAST(quantity AS DOUBLE) < 0 THEN '-1' ELSE {amount} END"
+    kept = [
+        f"coalesce({cleaned(date)}, {date}time::VARCHAR) AS {date}" if not is_typed(table, date) else date
+    ]
+    kept += [f"{date}time", *(["drug_exposure_end_date"] if domain == "drug" else [])]
+    return table.stage(
+        folder.database,
+        f"""SELECT person_id, {", ".join(kept)}, {amount}::VARCHAR AS days_supply,
+            CASE WHEN coalesce({parts[0]}, {parts[1]}, {parts[3]}) IS NOT NULL THEN {cell} END AS code
+        FROM {table.sql}""",
+    )
+
+
+def _events(folder: SourceFolder, domain: str, table: InputTable, concepts: Concepts) -> EventTable:
+    date = DOMAINS[domain][1]
+    return EventTable(
+        table,
+        EventsSection(patient="person_id", date=date, code=["code"], amount="days_supply"),
+        partial(_code, domain, folder.source.system, concepts),
+        lambda cell: [alias for concept in cell.split("|")[:2] for alias in concepts.aliases(concept)],
+        lambda cell: concepts.code_or_id(cell.partition("|")[0]),
+        until="drug_exposure_end_date" if domain == "drug" else None,
+        time=f"{date}time",
+    )
+
+
+def _code(domain: str, system: str | None, concepts: Concepts, cell: str) -> str | NoCode:
+    """The ICD or ATC code that was recorded, or else the standard concept, its id, or the source value."""
+    standard, recorded, status, value = cell.split("|", 3)
+    if status == TO_BE_DIAGNOSED or re.search(RULING_OUT, concepts.descriptions.get(status, "")):
+        return NoCode.RULED_OUT
+    source_code = concepts.codes.get(standard if system == "standard" else recorded, "")
+    if source_code.partition(":")[0] in RECORDED.get(domain, ()):
+        return source_code
+    declared = domain == "condition" and system not in (None, "standard")
+    if declared and value and (re.search(r"\d", value) or not standard):
+        return f"{normalise_system(system or '')}:{value}"
+    code = concepts.codes.get(standard, "")
+    if domain in NAMED:
+        return (
+            code if code.partition(":")[0] in NAMED[domain] else f"{domain}:{standard or value or recorded}"
+        )
+    code = code or (f"omop:{standard or recorded}" if standard or not value else f"source:{value}")
+    return as_kind(code, "other") if domain == "observation" and code.partition(":")[0] not in ICD else code

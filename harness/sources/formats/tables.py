@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...core.errors import BadInput
 from ..database import Database
-from ..events import EventTable
+from ..event_tables import EventTable
 from ..parsing.tables import InputTable, find_files, open_query, open_table
 from ..settings import SourceSection, TableSection
 from .folder import MappedSource
@@ -37,7 +37,12 @@ def open_source(database: Database, source: SourceSection, folder: Path) -> Mapp
         patients,
         [
             EventTable(
-                table(events, f"[[source.events]] {number}", (events.date, events.amount), events.code),
+                table(
+                    events,
+                    f"[[source.events]] {number}",
+                    (events.date, events.amount, events.system_column),
+                    events.code,
+                ),
                 events,
             )
             for number, events in enumerate(source.events, 1)

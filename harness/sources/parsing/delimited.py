@@ -4,17 +4,22 @@ import csv
 import gzip
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import duckdb
+
 from ...core.errors import BadInput
-from ..database import Database, file, text
+from ..database import Database, file, name, text
 from .decoding import decode
 
 DELIMITERS = ",;\t|"
+QUOTE = '"'
 NEWLINE = r"\r\n?|\n"
 HEADER_WITHIN = 50  # lines
+BLOCK = 1 << 16  # bytes
 
 
 @dataclass(frozen=True)
@@ -25,20 +30,30 @@ class CsvLayout:
     delimiter: str
     header_line: int  # from 1
     header: Sequence[str]
+    quoted: bool  # the header is, so whatever wrote the file knows how to quote
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """Each row under the header, with its line number. Slow: for messages only."""
         with _open(self.path, "rt", encoding=self.encoding, errors="replace") as stream:
             for _ in range(self.header_line):
                 next(stream)
-            rows = csv.reader(stream, delimiter=self.delimiter)
-            for cells in rows:
-                yield self.header_line + rows.line_num, cells
+            for number, line in enumerate(stream, self.header_line + 1):
+                yield number, next(csv.reader([line], delimiter=self.delimiter), [])
+                if QUOTE in line:  # which may be a stray one
+                    yield number, line.split(self.delimiter)
 
 
 def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, mode, **options)
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The start of a file, and its first lines beyond ASCII, which alone can tell the encoding."""
+    head = stream.read(BLOCK)
+    if head.isascii():
+        head += next((block for block in iter(lambda: stream.read(BLOCK), b"") if not block.isascii()), b"")
+    return (head + stream.read(8)).rstrip(bytes(range(128, 256)))  # not half a character
 
 
 def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> CsvLayout:
@@ -47,14 +62,15 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> CsvLayout:
     DuckDB's own detection is not used, because it skips leading rows that it finds irregular.
     """
     with _open(path, "rb") as stream:
-        head = stream.read(1 << 16).rstrip(bytes(range(128, 256)))  # not half a character
+        head = _sample(stream)
     start, encoding = decode(head, path)
     if not start.strip():
         raise BadInput(f"{path.name} is empty. It needs at least a header.")
+    start = start[:BLOCK]
     plain = encoding == "utf_8" and len(set(re.findall(NEWLINE, start.rstrip("\r")))) < 2
     plain = plain and not re.search(r"\n +\r?\n", start)
     candidates = [
-        CsvLayout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells])
+        CsvLayout(path, encoding, plain, delimiter, number, [cell.strip() for cell in cells], QUOTE in line)
         for number, line in enumerate(re.split(NEWLINE, start)[:HEADER_WITHIN], 1)
         for delimiter in DELIMITERS
         for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -62,8 +78,11 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> CsvLayout:
     return max(candidates, key=lambda layout: (score(layout.header), sum(map(bool, layout.header))))
 
 
-def scan(database: Database, layout: CsvLayout) -> str:
-    """SQL for the file's rows, as text in columns c0, c1, ... A row of another width is an error."""
+def stage_delimited(database: Database, layout: CsvLayout, columns: Sequence[str]) -> Path:
+    """These columns, as text. A row of another width is an error.
+
+    Where every line is a whole row, quotes cannot join lines, so a stray one swallows none.
+    """
     path = layout.path
     if not layout.plain:
         path = database.new_file(".csv")
@@ -72,8 +91,23 @@ def scan(database: Database, layout: CsvLayout) -> str:
             path.open("w", encoding="utf-8") as copy,
         ):
             copy.writelines("\n" if line.isspace() else line for line in source)
+    cells = {column: f"c{layout.header.index(column)}" for column in columns}
+    if not layout.quoted:
+        with suppress(duckdb.InvalidInputException):
+            unquoted = ", ".join(f"{_unquoted(cell)} AS {name(column)}" for column, cell in cells.items())
+            return database.stage(f"SELECT {unquoted} FROM {_read_csv(path, layout, '')}")
+    chosen = ", ".join(f"{cell} AS {name(column)}" for column, cell in cells.items())
+    return database.stage(f"SELECT {chosen} FROM {_read_csv(path, layout, QUOTE)}")
+
+
+def _unquoted(cell: str) -> str:
+    inner = f"""replace(regexp_replace({cell}, '^ *"(.*)" *$', '\\1'), '""', '"')"""
+    return f"""CASE WHEN contains({cell}, '"') THEN nullif({inner}, '') ELSE {cell} END"""
+
+
+def _read_csv(path: Path, layout: CsvLayout, quote: str) -> str:
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(layout.header)))
     return f"""read_csv(
         {file(path)}, auto_detect = false, header = true, skip = {layout.header_line - 1},
-        delim = {text(layout.delimiter)}, quote = '"', escape = '"', columns = {{{columns}}},
+        delim = {text(layout.delimiter)}, quote = {text(quote)}, escape = {text(quote)}, columns = {{{columns}}},
         compression = '{"gzip" if path.suffix.lower() == ".gz" else "none"}', hive_partitioning = false)"""

@@ -7,13 +7,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ...core.errors import BadInput, suggest
 from ..database import Database, file, name, open_database, text
 from ..failures import reading
-from .delimited import CsvLayout, find_layout, scan
+from .delimited import CsvLayout, find_layout, stage_delimited
+from .pandas_frames import stage_frame
+from .statistical import STATISTICAL, stage_statistical
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PARQUET = (".parquet", ".pq", ".parq")
-STATISTICAL = {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport", ".dta": "read_dta"}
 TEXT = (".csv", ".tsv", ".txt", ".gz")
 NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
@@ -32,6 +34,7 @@ class InputTable:
     sql: str  # goes after FROM, and is cheap to read again
     types: Mapping[str, str]
     origins: Sequence[CsvLayout | Path] = ()  # the text and Parquet files behind it
+    day_numbers: str | None = None  # the date_format of numbers, where the kind of file settles it
 
     def find(self, *patterns: str) -> list[str]:
         return _matching(list(self.types), patterns)
@@ -46,6 +49,11 @@ class InputTable:
         """A query over this table, which messages still trace to its files."""
         with reading(self.label):
             return replace(self, sql=f"({sql})", types=database.types(sql))
+
+    def stage(self, database: Database, sql: str) -> Self:
+        """As `derive`, for a query that is too slow to run again and again."""
+        with reading(self.label):
+            return self.derive(database, f"FROM {parquet([database.stage(sql)])}")
 
     def locate(self, database: Database, column: str, value: str) -> str:
         """The file and line where a column first holds a value, with or without a time after it."""
@@ -121,28 +129,47 @@ def open_table(
     for done, path in enumerate(paths):
         log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
         suffix = path.suffix.lower()
+        choose = partial(_choose, columns=columns, optional=optional, label=path.name)
         with reading(path.name):
             if suffix in PARQUET:
-                _choose(list(database.types(f"FROM {parquet([path])}")), columns, optional, path.name)
+                choose(list(database.types(f"FROM {parquet([path])}")))
                 stored.append(path)
                 origins.append(path)
             elif suffix in STATISTICAL:
-                stored += _stage_statistical(database, path, columns, optional)
+                stored += stage_statistical(database, path, choose)
             else:
                 layout = find_layout(path, lambda header: sum(bool(_matching(header, [c])) for c in columns))
-                chosen = _choose(layout.header, columns, optional, path.name)
-                cells = ", ".join(f"c{layout.header.index(column)} AS {name(column)}" for column in chosen)
-                stored.append(database.stage(f"SELECT {cells} FROM {scan(database, layout)}"))
+                stored.append(stage_delimited(database, layout, choose(layout.header)))
                 origins.append(layout)
     label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
+    day_numbers = next((STATISTICAL.get(path.suffix.lower()) for path in paths), None)
+    return _wanted(database, InputTable(label, parquet(stored), {}, origins, day_numbers), columns, optional)
+
+
+def open_frame(
+    database: Database,
+    frame: "pd.DataFrame",
+    label: str,
+    columns: Sequence[str],
+    optional: Sequence[str] = (),
+) -> InputTable:
+    frame = frame.rename(columns=lambda column: str(column).strip())
     with reading(label):
-        header = list(database.types(f"FROM {parquet(stored)}"))
+        stored = stage_frame(database, frame[_choose(list(frame.columns), columns, optional, label)])
+    return _wanted(database, InputTable(label, parquet([stored]), {}), columns, optional)
+
+
+def _wanted(
+    database: Database, table: InputTable, columns: Sequence[str], optional: Sequence[str]
+) -> InputTable:
+    with reading(table.label):
+        header = list(database.types(f"FROM {table.sql}"))
     absent = [column for column in optional if "*" not in column and not _matching(header, [column])]
     cells = ", ".join(
         [*map(name, _matching(header, [*columns, *optional]))]
         + [f"NULL::VARCHAR AS {name(column)}" for column in absent]
     )
-    return InputTable(label, "", {}, origins).derive(database, f"SELECT {cells} FROM {parquet(stored)}")
+    return table.derive(database, f"SELECT {cells} FROM {table.sql}")
 
 
 def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str], label: str) -> InputTable:
@@ -179,25 +206,3 @@ def _choose(header: Sequence[str], columns: Sequence[str], optional: Sequence[st
         if folded.count(column.casefold()) > 1:
             raise BadInput(f'{label} has two columns called "{column}". Rename one.')
     return chosen
-
-
-def _stage_statistical(
-    database: Database, path: Path, columns: Sequence[str], optional: Sequence[str]
-) -> list[Path]:
-    import pyreadstat
-
-    read = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
-
-    def stage(frame: "pd.DataFrame") -> Path:
-        as_text = dict.fromkeys(frame.select_dtypes(exclude="number"), "string")
-        with database.connection() as connection:
-            connection.register("chunk", frame.astype(as_text))
-        return database.stage("FROM chunk")
-
-    try:
-        empty, about = read(str(path), metadataonly=True)
-        chosen = _choose(about.column_names, columns, optional, path.name)
-        chunks = pyreadstat.read_file_in_chunks(read, str(path), chunksize=2_000_000, usecols=chosen)
-        return [stage(frame) for frame, _ in chunks] or [stage(empty[chosen].astype("string"))]
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise BadInput(f"{path.name} cannot be read: {error}.") from error

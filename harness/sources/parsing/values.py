@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from ...core.errors import BadInput
-from ..database import Database, name, text
+from ..database import Database, text
 from .tables import InputTable
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", ".", "?", "-", "--")
@@ -30,7 +30,9 @@ def identifier(column: str, kind: str = "VARCHAR") -> str:
     return f"regexp_replace({cleaned(column)}, '^(-?[0-9]+)[.]0+$', '\\1')"
 
 
-def refuse_rounded_ids(database: Database, table: InputTable, column: str, distinct: str) -> None:
+def refuse_rounded(
+    database: Database, table: InputTable, column: str, distinct: str, what: str = "an id"
+) -> None:
     """`distinct` has the column's values as `raw`. Ids that lost digits would merge patients."""
     if "INT" in table.type_of(column):
         return
@@ -41,7 +43,9 @@ def refuse_rounded_ids(database: Database, table: InputTable, column: str, disti
         else r"regexp_full_match(raw::VARCHAR, '[0-9][.,][0-9]+[eE]\+[0-9]+')"
     )
     for (value,) in database.rows(f"SELECT raw::VARCHAR FROM {distinct} WHERE {rounded} ORDER BY 1 LIMIT 1"):
-        raise bad_cell(database, table, column, value, "is an id that has lost digits. Export ids as text")
+        raise bad_cell(
+            database, table, column, value, f"is {what} that has lost digits. Export the column as text"
+        )
 
 
 def bad_cell(database: Database, table: InputTable, column: str, value: str, problem: str) -> BadInput:
@@ -59,8 +63,16 @@ class DistinctValues:
     complete: bool  # every cell says something
 
     def lookup(self, **columns: ArrayLike) -> str:
-        """A table from `raw` to whole numbers, one for each of `values`."""
+        """A table from `raw` to numbers, one for each of `values`."""
         return self.database.table(f"FROM {self.table} POSITIONAL JOIN {self.database.upload(**columns)}")
+
+    def spread(self, place: ArrayLike, **columns: ArrayLike) -> str:
+        """As `lookup`, with any number of rows for a value. `place` is each row's index into `values`."""
+        places, rows = (
+            self.lookup(place=range(len(self.values))),
+            self.database.upload(place=place, **columns),
+        )
+        return self.database.table(f"FROM {places} JOIN {rows} USING (place)")
 
 
 def distinct(database: Database, relation: str, expression: str, as_text: str = "") -> DistinctValues:
@@ -73,23 +85,3 @@ def distinct(database: Database, relation: str, expression: str, as_text: str = 
     return DistinctValues(
         database, table, values, database.rows(f"SELECT count(*) FROM {raw}") == [(len(values),)]
     )
-
-
-def amounts(database: Database, table: InputTable, column: str) -> str:
-    """SQL for a column of amounts, with 1 where there is none."""
-    cell = f"source.{name(column)}"
-    number = f"TRY_CAST({cell} AS FLOAT)"
-    if not table.is_numeric(column):
-        with_point = rf"regexp_replace({cell}, '^ *([0-9]+),([0-9][0-9]?) *$', '\1.\2')"
-        number = f"coalesce({number}, TRY_CAST({with_point} AS FLOAT))"
-    written = database.table(f"SELECT DISTINCT {name(column)} FROM {table.sql}")
-    # Beside decimal commas, a point marks thousands.
-    commas = f"(SELECT bool_or(contains({cell}::VARCHAR, ',')) FROM {written} source)"
-    for (value,) in database.rows(
-        f"""SELECT {cell}::VARCHAR FROM {written} source
-        WHERE {cleaned(cell)} IS NOT NULL AND NOT coalesce({number} BETWEEN 0 AND 1e30, false)
-            OR regexp_matches({cell}::VARCHAR, '[.][0-9]{{3}}$') AND {commas}
-        ORDER BY 1 LIMIT 1"""
-    ):
-        raise bad_cell(database, table, column, value, "is not an amount. Write a number such as 1200 or 7.5")
-    return f"coalesce(nullif({number}, 'NaN'), 1)"

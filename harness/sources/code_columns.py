@@ -1,0 +1,148 @@
+"""Finds what each distinct cell of a table's codes means, and refuses a column that is not what it is said to be."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells
+from ..codes.spelling import CATEGORY_DIGITS, OTHER_VERSION, SHAPES, normalise_code, normalise_system
+from ..core.errors import BadInput
+from ..core.kinds import as_kind
+from .database import Database, name
+from .event_tables import EventTable, LongTable
+from .parsing.values import DistinctValues, cleaned, distinct, identifier, refuse_rounded
+
+log = logging.getLogger(__name__)
+
+
+class Term(NamedTuple):
+    """What a record says."""
+
+    code: str  # as a history has it
+    aliases: tuple[str, ...] = ()  # a code list finds it under these too
+    concept: str = ""  # the standard concept, in a source that has them
+
+
+@dataclass(frozen=True)
+class CodeColumn:
+    cells: DistinctValues
+    meanings: Sequence[Sequence[Term | NoCode]]  # for each value, one for each code in it
+
+
+def read_code_column(database: Database, source: EventTable, long: LongTable) -> CodeColumn:
+    columns = source.columns
+    declared = normalise_system(columns.system or "")
+    as_text = identifier("raw") if declared and declared not in SHAPES else cleaned("raw")
+    cells = distinct(database, long.table.sql, name(long.code), as_text)
+    qualify = source.qualify or (f"{declared}:".__add__ if declared else str)
+    qualified = list(map(qualify, cells.values))
+
+    by_system = defaultdict(set)
+    for system, colon, value in (code.partition(":") for code in qualified if isinstance(code, str)):
+        if colon:
+            by_system[normalise_system(system)].add(value.strip())
+    if "" in by_system:
+        raise BadInput(
+            f"{_where(database, source, min(by_system['']))} has no system. Give every code its system."
+        )
+    numbers = _holds_numbers(database, source, set(by_system))
+    try:
+        read = {system: read_cells(system, sorted(values), numbers) for system, values in by_system.items()}
+    except DamagedCode as error:
+        raise BadInput(f"{_where(database, source, error.cell)} {error}.") from None
+
+    def meanings(cell: str, code: str | NoCode) -> list[Term | NoCode]:
+        if isinstance(code, NoCode):
+            return [code]
+        system, colon, value = code.partition(":")
+        found = read[normalise_system(system)][value.strip()] if colon else [code]
+        return [one if isinstance(one, NoCode) else _term(source, cell, one) for one in found]
+
+    column = CodeColumn(cells, list(map(meanings, cells.values, qualified)))
+    _judge_strays(database, source, long, column, qualified)
+    return column
+
+
+def _term(source: EventTable, cell: str, code: str) -> Term:
+    named = as_kind(code, source.columns.kind)
+    aliases = {code, *map(normalise_code, source.aliases(cell))} - {named}
+    return Term(named, tuple(sorted(aliases)), source.concept(cell))
+
+
+def _holds_numbers(database: Database, source: EventTable, systems: set[str]) -> bool:
+    """Whole numbers have lost their leading zeros. Floats have lost more."""
+    table, numbers = source.table, False
+    for column in filter(table.is_numeric, table.find(*source.columns.code)):
+        if table.type_of(column).endswith("]"):
+            numbers = True
+        elif database.rows(f"SELECT 1 FROM {table.sql} WHERE NOT isnan({name(column)}) LIMIT 1"):
+            numbers = True
+            if "INT" not in table.type_of(column) and systems & set(CATEGORY_DIGITS):
+                raise BadInput(
+                    f'{table.label}: column "{column}" holds ICD-9 codes as numbers, which cannot tell 428.0 '
+                    f"from 428. {AS_TEXT}; in sql, use read_csv(..., all_varchar = true)."
+                )
+            refuse_rounded(
+                database, table, column, f"(SELECT {name(column)} AS raw FROM {table.sql})", "a code"
+            )
+    return numbers
+
+
+def _judge_strays(
+    database: Database,
+    source: EventTable,
+    long: LongTable,
+    column: CodeColumn,
+    qualified: Sequence[str | NoCode],
+) -> None:
+    """A few cells that are no codes are shown, to be left out. Many mean that the column is something else."""
+    strays = (NoCode.PLACEHOLDER, NoCode.OTHER_VERSION)
+    if not any(meaning in strays for own in column.meanings for meaning in own):
+        return
+    records = dict(
+        database.rows(
+            f"""SELECT value, count(*) FROM {long.table.sql} source
+            JOIN {column.cells.table} cells ON cells.raw = source.{name(long.code)} GROUP BY value"""
+        )
+    )
+    totals: Counter[str] = Counter()
+    found: dict[tuple[str, NoCode], Counter[str]] = defaultdict(Counter)
+    once_each = dict(zip(column.cells.values, zip(column.meanings, qualified, strict=True), strict=True))
+    for cell, (own, code) in once_each.items():
+        system, _, value = str(code).partition(":")
+        system = normalise_system(system)
+        totals[system] += records[cell] * len(own)
+        for meaning in own:
+            if isinstance(meaning, NoCode) and meaning in strays:
+                found[system, meaning][value.strip()] += records[cell]
+
+    for (system, stray), values in found.items():
+        count, total, example = values.total(), totals[system], values.most_common(1)[0][0]
+        share = f"{count:,} of {total:,}"
+        few = min(total / 2, max(2, total / 50), max(10, total / 1000))
+        if stray is NoCode.OTHER_VERSION and count > few:
+            raise BadInput(
+                f"{_where(database, source, example)} is a code of {OTHER_VERSION[system]}, as are {share} that "
+                f"are said to be {system}. Give each its own system: set system_column, or split the table with sql."
+            )
+        if 2 * count > totals.total() and len(source.table.find(*source.columns.code)) == 1:
+            raise BadInput(
+                f"{_where(database, source, example)} is no code of {system}, nor are {share}. "
+                "Check the column and its system."
+            )
+        examples = ", ".join(f'"{value[:30]}"' for value, _ in values.most_common(5))
+        log.warning(
+            "%s",
+            f"{source.table.label}: {share} cells are no codes of {system}, and are left out: {examples}.",
+        )
+
+
+def _where(database: Database, source: EventTable, value: str) -> str:
+    """The file, line and column of a value, as far as they can be found."""
+    table, columns = source.table, source.table.find(*source.columns.code)
+    for column in columns:
+        if (place := table.locate(database, column, value)) != table.label or len(columns) == 1:
+            return f'{place}: "{value[:80]}" in column "{column}"'
+    return f'{table.label}: "{value[:80]}"'
