@@ -27,6 +27,7 @@ def _gist(code: str) -> str:
     code = re.sub(
         r"^(?:other|measurement|procedure|drug|diagnosis|attr):([^/:]+)/+", r"\1:", _drug_name(code), count=1
     )
+    code = re.sub(r"^((?:icd9|icd10|snomed):.+?)//.*", r"\1", code)
     return re.sub("[/:]+", ":", normalise_code(code)).casefold()
 
 

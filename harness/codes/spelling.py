@@ -38,6 +38,7 @@ SHAPES = {  # of a normalised code. They admit every national edition, and codes
     }.items()
 }
 MARKS = "†‡*+!#"  # the dagger and asterisk of ICD-10, and what is typed for them
+GERMAN_MARKS = re.compile(rf"^(?!S0211G)([A-Z]\d{{2,4}})[-{MARKS}]*(G[LRB]?|[LR])$")  # S02.11G is American
 
 
 @lru_cache(maxsize=1024)
@@ -91,9 +92,7 @@ def _icd10(value: str) -> str:
     value = value.replace(".", "").strip(MARKS).rstrip("-")
     if len(value) > 3 and not value[1:].isdigit():
         value = re.sub(r"^D(?=[A-Z]\d\d)", "", value)  # Denmark's prefix
-        value = re.sub(
-            rf"^([A-Z]\d{{2,4}})[-{MARKS}]*(G[LRB]?|[LR])$", r"\1", value
-        )  # Germany's certainty and side
+        value = re.sub(GERMAN_MARKS, r"\1", value)  # Germany's certainty and side
         value = value[:3] + value[3:].rstrip("X")
     return _dotted(value, 3)
 

@@ -58,6 +58,7 @@ def observation_periods(patients: Patients, events: EventScans, last_records: Ep
     else:
         open_ended, source_end = (end >= STILL_ENROLLED) & (end > events.last_day + 3650), FUTURE
         stand_in = np.where(patients.death < FUTURE, patients.death, last_records)[patient]
+        stand_in = np.where(stand_in == PAST, start, stand_in)
     far_future = int((open_ended & (end < FUTURE)).sum())
     start = np.where(start == PAST, events.first_day, start)
     end = np.where(open_ended, stand_in, end)

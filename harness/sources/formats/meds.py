@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...codes.spelling import SHAPES
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
 from ..database import one_of
@@ -80,9 +81,11 @@ def _dated(
         code, _, origin = cell.partition(TABLE_MARK)
         return qualify(code, default, origin, mimic=bool(stays))
 
-    found = EventTable(
-        table, EVENTS, code_of, lambda cell: [as_written(cell.partition(TABLE_MARK)[0], default)]
-    )
+    def aliases(cell: str) -> list[str]:
+        code = as_written(cell.partition(TABLE_MARK)[0], default)
+        return [code.partition("//")[0] if code.partition(":")[0] in SHAPES else code]
+
+    found = EventTable(table, EVENTS, code_of, aliases)
     if stays:  # where a drug's value is its dose
         sql = f"SELECT subject_id, time, code FROM ({meds_stays.at_discharge(rows, stays)})"
         return replace(found, table=table.stage(database, sql))

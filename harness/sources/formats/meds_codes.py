@@ -2,7 +2,7 @@
 
 import re
 
-from ...codes.spelling import is_code, normalise_system, spell
+from ...codes.spelling import SHAPES, is_code, normalise_system, spell
 from ...core.kinds import Kind, as_kind, kind_of
 
 BIRTH = r"^(MEDS_BIRTH|SNOMED/+(184099003|3950001)$)"  # the concepts are those of earlier versions
@@ -57,8 +57,12 @@ def qualify(code: str, default: str | None = None, table: str = "", mimic: bool 
     system, _, value = code.partition(":")
     if mimic and system == "drug":  # by name alone, as the mimic format has it
         return f"drug:{re.sub('^(START|STOP)//', '', value).partition('//')[0].lower()}"
-    if system == "hcpcs" and not is_code(system, spell(system, value)):
-        return f"procedure:hcpcs/{value}"  # MIMIC_IV_MEDS has the description in place of the code
+    if system in SHAPES and kind_of(code) == "diagnosis":
+        code = code.partition("//")[0]  # such as //start
+    elif (system in SHAPES and "//" in value) or (
+        system == "hcpcs" and not is_code(system, spell(system, value))
+    ):
+        return f"{kind_of(code)}:{system}/{value}"  # with a unit, or a description in place of the code
     if kind_of(code) != "diagnosis" or system in ("icd9", "icd10"):
         return code
     if system in DIAGNOSES or system == normalise_system(default or ""):

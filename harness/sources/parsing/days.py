@@ -71,7 +71,7 @@ class DateStyle:
         # The second is for a value whose time is gone.
         patterns = [pattern, re.sub(r"[ T:,]*%-?[HI].*", "", pattern)] if pattern else []
         # These come first, as strptime would read 201211 by %Y%m%d as 1 January.
-        if vague and "%y" not in (pattern or ""):
+        if vague and not ("%y" in (pattern or "") and value.isdigit()):
             if match := YEAR.fullmatch(value):
                 return _months(int(match[1]), 1, 12)
             if (match := MONTH.fullmatch(value)) and 1 <= int(match[2] or match[4]) <= 12:

@@ -2,6 +2,7 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from studies import (
     LANDMARK,
@@ -10,6 +11,7 @@ from studies import (
     day,
     everything,
     left_out,
+    rows,
     three_patients,
     write_csv,
     write_study,
@@ -17,6 +19,7 @@ from studies import (
 
 import harness
 from harness import BadInput
+from harness.report.scores import write_scores
 
 IDS = ["007", "7", "=1+1", "'=1+1", "-5", "-x", "@a", "+1", 'a,"b"', "é", "x", "y"]
 TARGETS = {"targets": {'Joint\'s "pain"': ["icd9:714"], "pressure": ["icd9:401"]}}
@@ -29,9 +32,9 @@ TARGETS = {"targets": {'Joint\'s "pain"': ["icd9:714"], "pressure": ["icd9:401"]
         (
             OUTCOME,
             {"kind": "case-control", "controls": 2, "match": ["sex"], "min_history_days": 0},
-            {"match": ["sex"]},
+            {"match": ["sex"], "horizon_days": 1},
         ),
-        (TARGETS, {"kind": "next-disease"}, {}),
+        (TARGETS, {"kind": "next-disease"}, {"horizon_days": 1}),
     ],
     ids=["landmark", "case-control", "next-disease"],
 )
@@ -118,3 +121,25 @@ def test_many_cases_without_a_control_bring_a_warning(caplog):
     assert made.patient.tolist() == ["a", "b"]
     assert left_out(made)["case: no control could be found"] == 1
     assert "Over 10 % of the cases have no control" in caplog.text
+
+
+def test_scores_and_exports_write_an_id_alike():
+    write_scores(Path("scores.csv"), ["-1000", "-x", "'=1"], ["outcome"], {"score": np.zeros((3, 1))})
+    written = [line.partition(",")[0] for line in Path("scores.csv").read_text().splitlines()[1:]]
+    assert written == ["-1000", "'-x", "''=1"]
+
+
+def test_a_cut_off_with_a_time_hides_the_rest_of_its_day():
+    times = {"401": "07:59", "402": "8:00:00 AM", "403": "08:00:01+02:00", "404": "1:00 PM", "405": ""}
+    three_patients(*((who, f"{day(0)} {time}", code) for code, time in times.items() for who in "ab"))
+    write_csv("given.csv", "patient,cutoff,label", [("a", f"{day(0)}T08:00", 1), ("b", day(0), 0)])
+    made = cohort(outcome=None, design={"kind": "given", "path": "given.csv", "history_days": 1})
+    seen = {who: [code[5:] for _, code, _ in events] for who, (*_, events) in rows(made).items()}
+    assert seen == {"a": ["401", "402", "405"], "b": list(times)}
+
+
+def test_a_case_that_was_used_up_as_a_control_is_counted():
+    three_patients(("b", day(200), "714.0"))
+    made = cohort(design={"kind": "case-control", "min_history_days": 0})
+    assert left_out(made)["case drawn as a control before its onset (kept)"] == 1
+    assert any("drawn as controls before their onset" in note for note in made.notes)

@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import harness
-from builders import histories
+from builders import histories, labelled
 from harness import BadInput
 from runs import TOYS
 from toys import load
@@ -130,3 +130,11 @@ def test_a_tuned_model_is_the_best_point_of_the_grid():
     model, cohort = harness.fit("reversed", load(0), tune=True, plugin=TOYS), load(1)
     assert model.parameters == {"sign": 1}
     assert roc_auc_score(cohort.labelled.labels, model.scores(cohort.labelled.histories)) > 0.6
+
+
+def test_a_saved_model_finds_the_codes_that_it_was_trained_on_under_todays_spellings(in_this_process):
+    old = labelled([["icd10:E11.3†"], ["icd9proc:3961"]] * 20, [True, False] * 20)
+    harness.fit("logistic-regression", harness.Cohort(old, np.arange(40).astype(str)), "model.zip")
+    model = harness.load_model("model.zip")
+    scores = model.scores(histories([["icd10:E11.3"], ["icd9proc:39.61"]]))
+    assert scores.tolist() == model.scores(old.histories[:2]).tolist() and scores[0] > scores[1]

@@ -3,7 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import BadInput, code_name, normalise_code, roll_up
+from harness.codes.lists import matching_codes
+from harness.codes.published import published_names
 from harness.codes.roll_ups import is_chronic
+from harness.codes.spelling import is_code, spell
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,24 @@ from harness.codes.roll_ups import is_chronic
         ("icd10:E8490", "icd10:E84.90"),
         ("icd10:e119", "icd10:E11.9"),
         ("atc:m01 ab", "atc:M01AB"),
-        ("snomed:007.0a", "snomed:007.0a"),
+        ("local:007.0a", "local:007.0a"),
+        ("SNOMED-CT:84114007.0", "snomed:84114007"),
+        ("ICD-10-GM:I50.9G", "icd10:I50.9"),
+        ("icd10:I10X", "icd10:I10"),
+        ("icd10:I10.-", "icd10:I10"),
+        ("icd10:E11.3†", "icd10:E11.3"),
+        ("icd10:G63.2*", "icd10:G63.2"),
+        ("icd10:DI509", "icd10:I50.9"),
+        ("icd10:W19XXXA", "icd10:W19.XXXA"),
+        ("icd10:S72001G", "icd10:S72.001G"),
+        ("icd9:4280-", "icd9:428.0"),
+        ("icd9proc:3961", "icd9proc:39.61"),
+        ("icd9proc:81.00", "icd9proc:81.00"),
+        ("icd9proc:810", "icd9proc:81.0"),
+        ("ndc:0054-4297-31", "ndc:00054429731"),
+        ("ndc:50242-040-62", "ndc:50242004062"),
+        ("ndc:60575-4112-1", "ndc:60575411201"),
+        ("ndc:54429731", "ndc:00054429731"),
     ],
 )
 def test_a_code_has_one_spelling(written, meant):
@@ -30,7 +50,7 @@ def test_a_code_has_one_spelling(written, meant):
 
 
 @given(
-    st.sampled_from(["icd9", "icd10", "atc", "other"]),
+    st.sampled_from(["icd9", "icd10", "icd9proc", "ndc", "atc", "other"]),
     st.text("0019.EVev ", min_size=1, max_size=7),
 )
 def test_a_normalised_code_stays_as_it_is(system, value):
@@ -53,6 +73,15 @@ def test_a_normalised_code_stays_as_it_is(system, value):
         ("icd9:428.0", "ccs", "ccs:108"),
         ("icd9:428", "ccs", "ccs:108"),
         ("icd10:I50.9", "ccs", "ccs:108"),
+        ("icd10:I25.10", "ccs", "ccs:101"),
+        ("icd10:E11.40", "ccs", "ccs:50"),
+        ("icd10:J44.1", "ccs", "ccs:127"),
+        ("icd10:N18.30", "ccs", "ccs:158"),
+        ("icd10:I50.0", "ccs", "ccs:108"),
+        ("icd10:O99.8", "chapter", "icd10-chapter:O00-O9A"),
+        ("icd10:F00.1", "chapter", "icd10-chapter:F01-F99"),
+        ("icd10:D3A.0", "chapter", "icd10-chapter:C00-D49"),
+        ("icd10:H60.1", "chapter", "icd10-chapter:H60-H95"),
         ("icd9:714.0", "atc2", "icd9:714.0"),
         ("atc:M01AB", "ccs", "atc:M01AB"),
         ("snomed:88805009", "category", "snomed:88805009"),
@@ -73,3 +102,52 @@ def test_names_and_chronic_codes_come_from_the_published_tables():
     assert code_name("icd10-chapter:I00-I99") == "Diseases of the circulatory system"
     assert code_name("snomed:1") is None
     assert [is_chronic(code) for code in ("icd9:428.0", "icd9:460", "snomed:1")] == [True, False, False]
+
+
+@pytest.mark.parametrize("system", ["icd9", "icd9proc", "icd10"])
+def test_every_published_code_is_a_code_and_keeps_its_characters(system):
+    spelt = {code: spell(system, code) for code in published_names(system)}
+    assert [
+        code for code, new in spelt.items() if new.replace(".", "") != code or not is_code(system, new)
+    ] == []
+
+
+SOURCE = {
+    "icd9": "042 250.00 250.01 250.13 425.3 425.4 425.9 428 428.22 E849.0 V10.3",
+    "icd10": "I19 I20.0 I25.10 I26 I50.9 M21.611 M21.6X1",
+    "cpt": "99201 99213 99281",
+    "loinc": "2160-0",
+}
+
+
+@pytest.mark.parametrize(
+    ("entry", "found"),
+    [
+        ("icd10:I20-I25", "I20.0 I25.10"),
+        ("ICD-10:i20.x \u2013 i25.x", "I20.0 I25.10"),
+        ("icd10:I20-icd10:I25", "I20.0 I25.10"),
+        ("icd10:I2x", "I20.0 I25.10 I26"),
+        ("icd10:I50.-", "I50.9"),
+        ("icd10:M21.6X1", "M21.6X1"),
+        ("icd9:428.x", "428 428.22"),
+        ("icd9:428.XX", "428 428.22"),
+        ("icd9:428*", "428 428.22"),
+        ("icd9:42", "425.3 425.4 425.9 428 428.22"),
+        ("icd9:4254-4259", "425.4 425.9"),
+        ("icd9:001-139", "042"),
+        ("icd9:250.x1", "250.01"),
+        ("cpt:99201-99215", "99201 99213"),
+        ("loinc:2160-0", "2160-0"),
+    ],
+)
+def test_a_list_takes_ranges_and_wildcards(entry, found):
+    codes = sorted(f"{system}:{code}" for system, own in SOURCE.items() for code in own.split())
+    assert [codes[index].partition(":")[2] for index in matching_codes(entry, codes)] == found.split()
+
+
+@pytest.mark.parametrize(
+    "entry", ["icd10:I20-25", "icd9:425.4-.9", "icd10:I50, I11", "icd10:I50 I11", "icd9:42-44"]
+)
+def test_an_entry_that_is_unclear_is_refused(entry):
+    with pytest.raises(ValueError, match="range"):
+        matching_codes(entry, [])

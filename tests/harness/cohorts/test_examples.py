@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import public_cohorts
 import pytest
 from studies import write_csv
 
@@ -48,9 +49,11 @@ def test_a_papers_study_runs_on_simulated_records(name):
 
 
 @pytest.mark.parametrize(("name", "folder"), PUBLIC)
-def test_a_formats_study_runs_on_public_files(name, folder):
+def test_a_formats_study_agrees_with_pandas_on_public_files(name, folder):
     Path("records").symlink_to(public_data(folder))
-    example(name)
+    made = example(name)
+    labels = dict(zip(made.patient.tolist(), made.labelled.cases.any(axis=1).tolist(), strict=True))
+    public_cohorts.CHECKS[name](Path("records"), made, labels)
 
 
 def test_the_meds_study_runs():
@@ -81,10 +84,10 @@ def test_the_guide_works_as_written(cli):
         "id,stay,dx,version",
         [(before.patient, 1, "00999", 9), (before.patient, 1, "I10", 10)],
     )
-    Path("arthritis.toml").write_text(study + joined)
-    assert {"icd9:009.99", "icd9:I10"} & set(harness.cohort("arthritis.toml").labelled.histories.codes) == {
-        "icd9:009.99"
-    }
+    Path("arthritis.toml").write_text(
+        study.replace("min_records", "one_icd_version = true\nmin_records") + joined
+    )
+    assert {"icd9:009.99", "icd10:I10"} <= set(harness.cohort("arthritis.toml").labelled.histories.codes)
 
 
 def test_the_reference_has_every_key():

@@ -1,12 +1,17 @@
 """Ids, patients and records as they come."""
 
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from studies import (
+    EVENTS,
     LANDMARK,
     OBSERVED,
+    PATIENTS,
     THREE_PATIENTS,
     cohort,
     day,
@@ -66,7 +71,9 @@ def test_every_record_that_is_left_out_is_counted_under_its_reason():
         ("nobody", "2008-03-04", "401.9"),
         ("a", "NA", "401.9"),
         ("a", "2008-03-04", "NULL"),
-        ("a", "1950-06-14", "714.0"),
+        ("a", "1950-06-14", "401.9"),
+        ("a", "2899-01-01", "401.9"),
+        ("a", "2008-03-04", "NoDx"),
         ("a", "9999-12-31", "401.9"),
         ("dead", "2001-01-02", "401.9"),
         ("old", "2008-03-04", "401.9"),
@@ -94,7 +101,9 @@ def test_every_record_that_is_left_out_is_counted_under_its_reason():
         "patient row that ends in the far future (kept)": 2,
         "record of no known patient": 1,
         "record with no code": 1,
+        "record whose cell is no code of its system": 1,
         "record with no date": 1,
+        "record dated after today": 1,
         "record before birth": 1,
         "record after death": 1,
         "record dated before 1800 or after 2900": 1,
@@ -103,22 +112,67 @@ def test_every_record_that_is_left_out_is_counted_under_its_reason():
     }
 
 
-def test_an_open_end_does_not_outlast_the_source():
+@pytest.mark.parametrize("stray", ["2023-05-05", "2899-05-05"])
+def test_neither_an_open_end_nor_a_stray_date_outlasts_the_source(stray):
+    three_patients(("b", stray, "401.9"))
+    ends = {"a": "9999-12-31", "b": "", "c": stray}
+    write_csv("patients.csv", "id,birth,sex,end", [(who, 1950, "F", end) for who, end in ends.items()])
+    with pytest.raises(BadInput, match=r"ends on 2010-01-30.*last usable cut-off is 2008-01-31"):
+        cohort(patients={"end": "end"}, design=LANDMARK | {"horizon_days": 730})
+
+
+def test_dates_that_are_mostly_in_the_future_are_shifted_and_end_with_each_patient():
     three_patients()
-    write_csv("patients.csv", "id,birth,sex,end", [(who, 1950, "F", "9999-12-31") for who in "abc"])
-    made = cohort(patients={"end": "end"}, design=LANDMARK | {"horizon_days": 730})
-    assert made.patient.tolist() == ["a"] and left_out(made)["lost to follow-up"] == 1
-    assert any("the horizon ends after the source does" in note for note in made.notes)
+    events = [("a", 0, "401"), ("a", 9, "714.0"), ("b", 0, "401"), ("c", 900, "401"), ("c", 1300, "401")]
+    write_csv("events.csv", "id,date,code", [(who, day(50_000 + when), code) for who, when, code in events])
+    made = cohort(patients={"birth": None}, design=LANDMARK | {"date": "first-visit"})
+    assert made.shifted_dates and made.patient.tolist() == ["a", "c"]
+    with pytest.raises(BadInput, match="shifted"):
+        cohort(patients={"birth": None})
+
+
+def test_an_outcome_needs_a_usable_date_under_observation():
+    outcomes = {"late": day(70), "too late": day(71), "undated": "", "unborn": "1900-01-01", "gone": day(70)}
+    facts = {who: ("", day(10) if "late" in who else "") for who in outcomes} | {"gone": (day(10), "")}
+    write_csv(
+        "patients.csv",
+        "id,birth,sex,start,end,death",
+        [(who, 1950, "F", "", *own) for who, own in facts.items()],
+    )
+    events = [(who, day(when), "401") for who in outcomes for when in (0, 400)]
+    write_csv("events.csv", "id,date,code", events + [(who, when, "714.0") for who, when in outcomes.items()])
+    made = cohort(patients=OBSERVED)
+    assert rows(made) == {"late": (str(day(0)), True, [(0, "icd9:401", 1)])}
+    assert left_out(made)["an outcome or excluded record with no usable date"] == 3
+    assert left_out(made)["lost to follow-up"] == 1
+
+
+def test_months_are_covered_whole_and_a_short_year_of_birth_precedes_the_records():
+    three_patients(("c", day(0), "401"), ("d", day(0), "401"), ("e", day(-30), "401"))
+    people = [("a", "15/06/50", "2008-12", "12/2009", ""), ("b", "15/06/20", "Dec 2008", "31/12/99", "")]
+    people += [
+        ("d", "15/06/08", "2008-12", "2009-01", ""),
+        ("d", "15/06/08", "2009-02", "10/03/09", "2009-03"),
+    ]
+    write_csv(
+        "patients.csv",
+        "id,birth,start,end,death",
+        [*people, ("e", "15/06/50", "", "2009-11", ""), ("c", *[""] * 4)],
+    )
+    made = cohort(patients=OBSERVED | {"sex": None, "date_format": "%d/%m/%y"})
+    assert made.patient.tolist() == ["a", "b", "d"]
+    assert made.labelled.histories.age == pytest.approx([58.5, 88.5, 0.5], abs=0.06)
 
 
 @pytest.mark.parametrize(
-    ("row", "fact"), [(("a", "1951-06-15", "F"), "birth"), (("a", "1950-06-15", "M"), "sex")]
+    ("row", "fact"),
+    [(("1951-06-15", "F", ""), "birth"), (("1950-06-15", "M", ""), "sex"), (("", "", "2012-01-02"), "death")],
 )
 def test_two_rows_that_disagree_are_refused(row, fact):
     three_patients()
-    write_csv("patients.csv", "id,birth,sex", [("a", "1950-06-15", "F"), row])
+    write_csv("patients.csv", "id,birth,sex,death", [("a", "1950-06-15", "F", "2012-01-01"), ("a", *row)])
     with pytest.raises(BadInput, match=f'patient "a" that disagree on {fact}'):
-        cohort()
+        cohort(patients={"death": "death"})
 
 
 def test_sex_codes_are_given_and_a_birth_year_means_its_middle():
@@ -134,21 +188,106 @@ def test_sex_codes_are_given_and_a_birth_year_means_its_middle():
         cohort(design={"kind": "case-control", "match": ["sex"]})
 
 
-def test_icd9_codes_that_were_numbers_are_not_trusted(caplog):
-    three_patients(("a", "2008-01-01", "42"))
-    cohort()
-    assert "leading zeros were lost" in caplog.text
+def test_icd9_codes_that_were_floats_are_refused():
+    three_patients()
     pd.read_csv("events.csv").to_parquet("events.parquet")
     with pytest.raises(BadInput, match="holds ICD-9 codes as numbers"):
         cohort(events={"path": "events.parquet"})
 
 
-@pytest.mark.parametrize("cell", ["-30", "inf", "thirty", "1.200"])
-def test_an_amount_that_is_not_plain_is_refused(cell):
+def test_a_column_names_each_rows_system_and_a_table_its_kind():
     three_patients()
-    write_csv("events.csv", "id,date,code,days", [("a", day(0), "401", "7,5"), ("a", day(9), "714.0", cell)])
-    with pytest.raises(BadInput, match=f'events.csv, line 3: "{cell}" in column "days"'):
-        cohort(events={"amount": "days"})
+    claims = [
+        ("a", day(0), 9, "V103", ["4019"]),
+        ("a", day(1), 10, "", ["I509", "E119"]),
+        ("b", day(0), 10, "V103; I10", []),
+    ]
+    frame = pd.DataFrame(
+        [*claims, ("b", day(400), 9, "4280", None)], columns=["id", "date", "version", "dx1", "dx2"]
+    )
+    frame.to_parquet("claims.parquet")
+    write_csv("race.csv", "id,date,code", [("b", day(0), "white")])
+    versions = {"system": None, "system_column": "version", "system_codes": {"9": "icd9", "10": "icd10"}}
+    tables = [EVENTS | versions | {"path": "claims.parquet", "code": "dx*"}]
+    tables += [EVENTS | {"path": "race.csv", "system": "race", "kind": "other"}]
+    outcome = {"codes": ["icd9:428.x", "icd10:I50"]}
+    made = cohort(source={"patients": PATIENTS, "events": tables}, outcome=outcome)
+    assert {
+        who: (label, [code for _, code, _ in events]) for who, (_, label, events) in rows(made).items()
+    } == {
+        "a": (True, ["icd9:401.9", "icd9:V10.3"]),
+        "b": (False, ["icd10:I10", "icd10:V10.3", "other:race/white"]),
+    }
+    tables[0]["system_codes"] = {"9": "icd9"}
+    with pytest.raises(BadInput, match='"10" in column "version" names no system'):
+        cohort(source={"patients": PATIENTS, "events": tables}, outcome=outcome)
+
+
+@pytest.mark.parametrize(
+    ("cells", "events", "message"),
+    [
+        (["I10", "I509", "J189"], {}, r'line 3: "I10" in column "code" is a code of icd10, as are 3 of 7'),
+        (["flu"] * 5, {}, '"flu" in column "code" is no code of icd9'),
+        (["1.5781E+13"], {"system": "local"}, "line 3: .* has lost digits"),
+        ([], {"code": "code*"}, 'column "code_poa" holds values such as "Y"'),
+        ([], {"amount": "code_poa"}, 'line 2: "Y" in column "code_poa" is not an amount'),
+    ],
+)
+def test_a_column_that_is_not_what_it_is_said_to_be_is_refused(cells, events, message):
+    three_patients()
+    cells = ["714.0", *cells, "401", "402", "403"]
+    write_csv("events.csv", "id,date,code,code_poa", [("a", day(0), cell, "Y") for cell in cells])
+    with pytest.raises(BadInput, match=message):
+        cohort(events=events)
+
+
+CELLS = {
+    "401.9": 1,
+    "7140": 1,
+    "4019 ,25000;V103": 3,
+    "4019|NoDx": 2,
+    "OTHER": 1,
+    "": 1,
+    "NA": 1,
+}  # and their records
+DAYS = [
+    "",
+    "1700-01-01",
+    "1940-01-01",
+    "2899-01-01",
+    "9999-12-31",
+    *(day(n) for n in (-900, -9, 0, 9, 50, 200, 400)),
+]
+ROWS = st.tuples(
+    st.sampled_from(["a", "b", "c", "dead", "dead", "nobody", ""]),
+    st.sampled_from(DAYS),
+    st.sampled_from(list(CELLS)),
+    st.sampled_from(["", "30", "-30", "1,200"]),
+    st.sampled_from(["", '"', 'five" tall', '"dry cough']),
+)
+
+
+@settings(max_examples=10)
+@given(
+    st.lists(ROWS, min_size=15, max_size=30),
+    st.sampled_from([LANDMARK, {"kind": "case-control"}, {"kind": "next-disease"}]),
+)
+def test_every_row_read_is_in_a_history_or_under_exactly_one_reason(drawn, design):
+    people = [
+        (who, 1950, "F", day(-999), day(999), day(5) if who == "dead" else "") for who in [*"abcxy", "dead"]
+    ]
+    write_csv("patients.csv", "id,birth,sex,start,end,death", people)
+    sound = [(who, day(when), "401.9", "", "") for who in "xy" for when in range(-40, 0)] + [
+        ("x", day(9), "7140", "", "")
+    ]
+    lines = ["\t".join(map(str, row)) for row in [("id", "date", "code", "days", "note"), *drawn, *sound]]
+    Path("events.tsv").write_text("\n".join(lines))
+    made = cohort(design=design, patients=OBSERVED, events={"path": "events.tsv", "amount": "days"})
+    steps = [step for step in made.attrition if "(kept)" not in step.reason]
+    read = sum(CELLS[row[2]] for row in [*drawn, *sound])
+    assert len(made.labelled.histories.code) + sum(step.records for step in steps) == read
+    assert len(made) + sum(step.patients for step in steps) == len(people)
+    assert len({step.reason for step in steps}) == len(steps)
 
 
 def test_the_cohort_does_not_depend_on_row_order_threads_or_blocks(monkeypatch):

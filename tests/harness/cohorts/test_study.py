@@ -18,7 +18,8 @@ MIMIC = {"format": "mimic", "path": "."}
     [
         ({"design": LANDMARK | {"gap_day": 1}}, r'\[design\] has no key "gap_day". Did you mean "gap_days"'),
         ({"events": {"system": None, "sistem": "icd9"}}, 'no key "sistem". Did you mean "system"'),
-        ({"events": {"system": None}}, r"\[source.events\] needs system"),
+        ({"events": {"system": None}}, "needs system, or else system_column"),
+        ({"outcome": {"codes": ["icd10:I25-I20"]}}, "the lower first"),
         ({"events": {"sql": "FROM x"}}, "either path or sql"),
         ({"events": {"code": "d*"}}, 'code takes in the column "date"'),
         ({"source": {"patients": PATIENTS, "events": EVENTS}}, "with two brackets"),

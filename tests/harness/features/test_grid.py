@@ -45,6 +45,15 @@ def test_it_equals_filling_the_cells_one_event_at_a_time(training, patients):
     for image, patient in zip(expected, patients, strict=True):
         for code, days, amount in patient:
             if code in rows and days < 21:
-                image[rows.index(code), days // 7] += amount / 28 if code.startswith("atc") else 1 / 7
+                image[rows.index(code), days // 7] += (
+                    amount / 28 if code.startswith("atc") and amount > 1 else 1 / 7
+                )
     found = grid.transform(histories(patients)).toarray().reshape(expected.shape)
     np.testing.assert_allclose(found, expected.clip(max=1), rtol=1e-6)
+
+
+def test_a_drug_with_no_days_of_supply_is_a_record_except_to_a_model_that_was_trained_otherwise():
+    grid, patient = fitted([["atc:M01AB"]]), histories([["atc:M01AB"]])
+    for state, cell in ((grid.state(), 1 / 7), ({"codes": ["atc:M01AB"]}, 1 / 28)):
+        grid.restore(state)
+        np.testing.assert_allclose(grid.transform(patient).sum(), cell)

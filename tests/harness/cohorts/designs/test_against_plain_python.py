@@ -34,22 +34,31 @@ class Person:
             for when, table, code, amount in self.records
             if self.death is None or when <= self.death
         ]
+        # No record here is filed more than 60 days after death.
+        self.known = [
+            (
+                min(when, DAYS if self.death is None else self.death),
+                f"{TABLES[table][0]}:{code}",
+                TABLES[table][1],
+            )
+            for when, table, code, _ in self.records
+        ]
 
     def observed(self, first, last):
         alive = self.death is None or last <= self.death
         return alive and all(any(a <= when <= b for a, b in self.spells) for when in range(first, last + 1))
 
-    def has(self, prefix, by):
-        return any(code.startswith(prefix) and when <= by for when, code, *_ in self.events)
+    def has(self, prefix, by, weight=0):
+        return any(code.startswith(prefix) and when <= by and own >= weight for when, code, own in self.known)
 
     def onset(self, min_records):
-        records = [(when, weight) for when, code, _, weight in self.events if code.startswith(ILL)]
+        records = [(when, weight) for when, code, weight in self.known if code.startswith(ILL)]
         days = {when for when, _ in records}
         total = sum(max(weight for other, weight in records if other == when) for when in days)
         return min(days) if total >= min_records else None
 
     def visits(self):
-        return sorted(when for when, code, *_ in self.events if code.startswith("icd9"))
+        return sorted(when for when, code, _ in self.known if code.startswith("icd9"))
 
     def history(self, cutoff, length):
         largest = {}
@@ -177,7 +186,9 @@ def test_landmark(first_visit, seed):
         if not person.qualifies(cutoff, cutoff, outcome, design) or person.has(ILL, end - horizon):
             continue
         onset = person.onset(outcome["min_records"])
-        case = onset is not None and onset <= end
+        case = onset is not None and onset <= end and person.observed(cutoff, onset)
+        if end > DAYS:
+            continue
         if case or person.observed(cutoff, end if person.death is None else min(end, person.death)):
             expected[person.id] = row(person, cutoff, case, design)
     made = built(people, outcome, design)
@@ -194,10 +205,10 @@ def test_next_disease(seed):
     for person in sorted(people, key=lambda person: person.id):
         last = max(person.visits(), default=-99)
         cutoff = last - 1 - design["gap_days"]
-        if person.qualifies(cutoff, cutoff, outcome, design):
+        if person.qualifies(cutoff, last, outcome, design):
             at_risk = [not person.has(tuple(codes), last - 1) for codes in targets.values()]
             new = [
-                free and person.has(tuple(codes), last)
+                free and person.has(tuple(codes), last, weight=1)
                 for free, codes in zip(at_risk, targets.values(), strict=True)
             ]
             expected[person.id] = row(person, cutoff, any(new), design)

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from public_cohorts import read, synthea_onsets
 from studies import EVENTS, LANDMARK, OBSERVED, PATIENTS, cohort, day, everything, left_out, rows, write_csv
 
 from builders import public_data
+from harness import BadInput
 from harness.sources.database import Database
 
 CODES = {1: "714.0", 2: "401.9", 3: "011.7", 4: "V43.65", 5: "E849.0", 6: "250.00"}
@@ -108,7 +110,7 @@ def test_no_join_compares_every_row_with_every_other(same_people, monkeypatch):
 
 def test_omop_needs_none_of_its_optional_tables_and_columns():
     write_csv("person.csv", "person_id,year_of_birth", [(1, 1958)])
-    conditions = [(1, day(0), 11, "4019"), (1, day(0), 0, "local"), (1, day(9), 12, "7140")]
+    conditions = [(1, day(0), 11, "4019"), (1, day(0), 0, "local"), (1, day(365), 12, "7140")]
     header = "person_id,condition_start_date,condition_concept_id,condition_source_value"
     write_csv("condition_occurrence.csv", header, conditions)
     made = cohort(source={"format": "omop", "path": "."}, outcome={"codes": ["omop:12"]})
@@ -123,13 +125,115 @@ def test_omop_prefers_the_recorded_icd_code_unless_standard_concepts_are_asked_f
     concepts = [(1, "SNOMED", "38341003"), (2, "ICD10CM", "I10"), (3, "SNOMED", "69896004")]
     write_csv("concept.csv", "concept_id,vocabulary_id,concept_code", concepts)
     header = "person_id,condition_start_date,condition_concept_id,condition_source_concept_id"
-    write_csv("condition_occurrence.csv", header, [(1, day(0), 1, 2), (1, day(9), 3, 0)])
+    write_csv("condition_occurrence.csv", header, [(1, day(0), 1, 2), (1, day(365), 3, 0)])
     for system, code in (("standard", "snomed:38341003"), (None, "icd10:I10")):
         made = cohort(
             source={"format": "omop", "path": ".", "system": system}, outcome={"codes": "snomed:69896004"}
         )
         assert made.labelled.histories.codes == (code,)
         assert ("Conditions are coded in icd10, snomed" in caplog.text) == (system is None)
+
+
+def write_omop(conditions):
+    """Concept 1 is heart failure, and 2 its descendant. Everybody has hypertension first."""
+    people = range(1, 9)
+    write_csv(
+        "person.csv",
+        "person_id,year_of_birth,death_datetime",
+        [(w, 1958, "2009-03-01 10:00" * (w == 8)) for w in people],
+    )
+    write_csv(
+        "observation_period.csv",
+        "person_id,observation_period_start_date,observation_period_end_date",
+        [(who, day(-9), "2009-03-01" if who == 8 else day(400)) for who in people],
+    )
+    concepts = ['1\tSNOMED\t84114007\t"Heart" failure', "2\tSNOMED\t42343007\tCHF", "3\tICD10CM\tI50.9\tHF"]
+    concepts += [
+        "4\tICD9CM\t428.0\tCHF",
+        "5\tSNOMED\t38341003\tHigh",
+        "6\tICD10CM\tZ94.1\tGraft",
+        "7\tSNOMED\t415684004\tRuled out",
+    ]
+    Path("CONCEPT.csv").write_text(
+        "\n".join(["concept_id\tvocabulary_id\tconcept_code\tconcept_name", *concepts])
+    )
+    write_csv("concept_ancestor.csv", "ancestor_concept_id,descendant_concept_id", [(1, 2)])
+    header = "person_id,condition_start_date,condition_concept_id,condition_source_concept_id"
+    header += ",condition_status_concept_id"
+    write_csv("condition_occurrence.csv", header, [*((who, day(0), 5, 0, 0) for who in people), *conditions])
+
+
+@pytest.mark.parametrize("code", ["snomed:84114007", "omop:1"])
+def test_an_omop_outcome_is_found_by_its_concept_and_descendants(code):
+    sources = {1: (1, 3, 0), 2: (2, 4, 32902), 3: (1, 0, ""), 4: (1, 3, 32892), 5: (1, 3, 7), 6: (1, 3, 0)}
+    write_omop([(who, day(9), *ids) for who, ids in sources.items()])
+    header = "person_id,observation_date,observation_concept_id,observation_source_concept_id"
+    write_csv("observation.csv", header, [(6, day(0), 99, 6), (7, day(0), 98, 0)])
+    header = "person_id,drug_exposure_start_date,drug_exposure_end_date,days_supply,quantity,drug_concept_id"
+    write_csv(
+        "drug_exposure.csv",
+        header,
+        [(7, day(-1), day(12), "", 1, 9), (7, day(-2), "", -30, "", 9), (7, day(-3), "", 30, -1, 9)],
+    )
+    made = cohort(
+        source={"format": "omop", "path": "."},
+        outcome={"codes": code, "exclude": "icd10:Z94.1", "one_icd_version": True},
+    )
+    assert {who: label for who, (_, label, _) in rows(made).items()} == dict.fromkeys(
+        "123", True
+    ) | dict.fromkeys("4578", False)
+    assert rows(made)["7"][2] == [(1, "drug:9", 14), (0, "other:omop/98", 1), (0, "snomed:38341003", 1)]
+    assert (
+        left_out(made)["record of a diagnosis that was ruled out"]
+        == left_out(made)["record that reverses a claim"]
+        == 2
+    )
+
+
+def test_an_icd_list_that_misses_records_of_the_same_omop_concept_is_refused():
+    write_omop([(1, day(9), 1, 3, 0), (2, day(9), 1, 0, 0)])
+    with pytest.raises(BadInput, match='Add "snomed:84114007"'):
+        cohort(source={"format": "omop", "path": "."}, outcome={"codes": "icd10:I50"})
+
+
+def test_only_a_meds_diagnosis_is_a_visit():
+    facts = ["SNOMED/184099003", "Gender/F", "Race/5"]
+    later = [
+        (-50, "Visit/OP"),
+        (-40, "LOINC//2160-0//mg"),
+        (-30, "ED_OUT"),
+        (0, "ICD9CM//4019//start"),
+        (365, "ICD9CM/714.0"),
+    ]
+    write_meds(
+        [(1, day(-14_610), code, None) for code in facts] + [(1, day(when), code, 1) for when, code in later]
+    )
+    made = cohort(source={"format": "meds", "path": "meds"}, design=LANDMARK | {"date": "first-visit"})
+    histories = made.labelled.histories
+    assert rows(made)["1"][:2] == ("2008-12-31", True)
+    assert histories.codes == (
+        "attr:Race/5",
+        "icd9:401.9",
+        "measurement:loinc/2160-0//mg",
+        "other:meds/ED_OUT",
+        "other:visit/OP",
+    )
+    assert (histories.age.tolist(), histories.sex.tolist()) == ([40], [0])
+
+
+def test_synthea_names_each_rows_system():
+    write_csv("patients.csv", "Id,BIRTHDATE,DEATHDATE,GENDER", [("a", "1950-01-01", "", "F")])
+    conditions = [(day(0), "a", "http://snomed.info/sct", "59621000"), (day(365), "a", "ICD10", "I50.9")]
+    write_csv("conditions.csv", "START,PATIENT,SYSTEM,CODE", conditions)
+    write_csv(
+        "procedures.csv", "START,PATIENT,SYSTEM,CODE", [(f"{day(0)}T10:00:00Z", "a", "SNOMED-CT", "73761001")]
+    )
+    made = cohort(
+        source={"format": "synthea", "path": "."}, outcome={"codes": "icd10:I50", "among": "snomed:73761001"}
+    )
+    assert rows(made) == {
+        "a": ("2008-12-31", True, [(0, "procedure:73761001", 1), (0, "snomed:59621000", 1)])
+    }
 
 
 def test_a_meds_row_with_no_time_is_an_attribute_but_makes_no_history():
@@ -172,21 +276,17 @@ def test_desynpuf_observes_a_patient_in_the_years_of_their_files():
         "DE1_0_2008_to_2010_Prescription_Drug_Events_Sample_1.csv", header, [("A", 20081231, "0024", 30)]
     )
     made = cohort(source={"format": "desynpuf", "path": "."})
-    assert rows(made) == {"A": ("2008-12-31", False, [(1, "icd9:401.9", 1), (0, "ndc:0024", 30)])}
+    assert rows(made) == {"A": ("2008-12-31", False, [(1, "icd9:401.9", 1), (0, "ndc:00000000024", 30)])}
     assert left_out(made)["lost to follow-up"] == 1
     assert made.simulated and made.labelled.histories.sex.tolist() == [1]
 
 
 def test_synthea_agrees_with_pandas_on_the_public_files():
     folder = public_data("synthea-10k")
-    people = pd.read_csv(folder / "patients.csv.gz", index_col="Id")
-    conditions = pd.read_csv(folder / "conditions.csv.gz")
-    conditions = conditions[~(conditions.PATIENT.map(people.DEATHDATE) < conditions.START)]
-    onset = conditions[conditions.CODE == 88805009].groupby("PATIENT").START.min()
-    known = set(conditions.PATIENT[conditions.START <= "2008-12-31"])
-    gone = set(people.index[people.DEATHDATE < "2008-12-31"]) | set(onset.index[onset <= "2008-12-31"])
+    people, conditions, onset = read(folder, "patients*"), read(folder, "conditions*"), synthea_onsets(folder)
+    kept = set(conditions.patient[conditions.start <= "2008-12-31"])
+    kept -= {*people.id[people.deathdate < "2008-12-31"], *onset.index[onset <= "2008-12-31"]}
     made = cohort(source={"format": "synthea", "path": str(folder)}, outcome={"codes": ["snomed:88805009"]})
-    assert set(made.patient) == known - gone
-    assert set(made.patient[made.labelled.labels[:, 0]]) == set(onset.index[onset <= "2009-12-31"]) & (
-        known - gone
-    )
+    assert {who: label for who, (_, label, _) in rows(made).items()} == {
+        who: onset.get(who, "9999") < "2010" for who in kept
+    }

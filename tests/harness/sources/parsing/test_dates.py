@@ -3,6 +3,7 @@ import pytest
 from studies import EVENTS, PATIENTS, cohort, rows, three_patients, write_csv
 
 from harness import BadInput
+from harness.sources.parsing.days import DateStyle, date_of
 
 MARCH_4 = 302  # days before the landmark
 
@@ -11,7 +12,7 @@ def days_before(written, **events):
     """One patient's events, on dates written like this."""
     three_patients()
     write_csv("events.csv", "id,date,code", [("a", day, 100 + index) for index, day in enumerate(written)])
-    write_csv("later.csv", "id,date,code", [("a", "2009-06-01", "714.0")])
+    write_csv("later.csv", "id,date,code", [("a", "2009-12-31", "714.0")])
     return history(events)
 
 
@@ -66,3 +67,32 @@ def test_one_row_or_a_format_settles_the_order_of_day_and_month():
 def test_a_date_is_never_guessed(written, events, message):
     with pytest.raises(BadInput, match=message):
         days_before(written, **events)
+
+
+@pytest.mark.parametrize(
+    ("value", "date_format", "first", "last"),
+    [
+        *(
+            (month, None, "2012-02-01", "2012-02-29")
+            for month in ("2012-02", "201202", "2/2012", "FEB2012", "2012m2")
+        ),
+        ("201211", "%Y%m%d", "2012-11-01", "2012-11-30"),
+        ("022012", "%m%Y", "2012-02-01", "2012-02-29"),
+        ("2012.0", None, "2012-01-01", "2012-12-31"),
+        ("14/03/45", "%d/%m/%y", "1945-03-14", "1945-03-14"),
+        ("14MAR62", None, "1962-03-14", "1962-03-14"),
+        ("39448.9", "excel", "2008-01-01", "2008-01-01"),
+        ("-1", "sas", "1959-12-31", "1959-12-31"),
+        ("1514851199", "sas", "2008-01-01", "2008-01-01"),
+        ("17532", "stata", "2008-01-01", "2008-01-01"),
+    ],
+)
+def test_a_value_covers_its_first_day_to_its_last(value, date_format, first, last):
+    span = DateStyle(date_format).span(value, vague=True)
+    assert (str(date_of(span.first)), str(date_of(span.last))) == (first, last)
+
+
+def test_day_numbers_are_read_only_when_their_origin_is_given():
+    assert days_before([39511], date_format="excel") == [MARCH_4]
+    with pytest.raises(BadInput, match='date_format = "excel"'):
+        days_before([39511])

@@ -52,6 +52,42 @@ def test_other_kinds_of_file_are_read(suffix):
     assert rows(cohort(events={"path": path})) == THREE_PATIENTS
 
 
+@pytest.mark.parametrize(
+    ("suffix", "display", "units"),
+    [
+        (".dta", "%tdDD/NN/CCYY", 1),
+        (".dta", "%tcHH:MM", 86_400_000),
+        (".xpt", "E8601DZ25.", 86_400),
+        (".xpt", None, 1),
+    ],
+)
+def test_a_sas_or_stata_date_may_have_any_display_format(suffix, display, units):
+    frame, path = events_frame(), Path(f"events{suffix}")
+    frame["date"] = (pd.to_datetime(frame["date"]) - pd.Timestamp("1960")).dt.days * float(units)
+    write = pyreadstat.write_dta if suffix == ".dta" else pyreadstat.write_xport
+    write(
+        frame,
+        path,
+        column_labels={"id": "Patient#s id"},
+        variable_format={"date": display} if display else None,
+    )
+    path.write_bytes(path.read_bytes().replace(b"Patient#s", b"Patient\x92s"))
+    assert rows(cohort(events={"path": path.name})) == THREE_PATIENTS
+
+
+def test_a_late_accent_a_stray_quote_and_quoted_cells_lose_no_row():
+    lines = ["id\tname", *["0\tplain"] * 9000, '1\t"dry', "2\tcafé", "3\t5'9\"", '4\t"a ""b"""']
+    Path("x.tsv").write_text("\n".join(lines), "cp1252")
+    assert read_table("x.tsv", ["name"]).query("name != 'plain'").name.tolist() == [
+        '"dry',
+        "café",
+        "5'9\"",
+        'a "b"',
+    ]
+    write_csv("x.csv", "id,name", [(1, "two\nlines"), (2, "a, b")])
+    assert read_table("x.csv", ["name"]).name.tolist() == ["two\nlines", "a, b"]
+
+
 def test_a_glob_takes_files_that_differ_in_layout_or_have_only_a_header():
     frame = events_frame()
     write_csv("claims/empty.csv", "id,date,code", [])
@@ -103,7 +139,7 @@ def test_quotes_in_names_paths_and_codes_break_no_query():
     [
         ("a,2008-01-01", r"events.csv .*Line: 7.*a,2008-01-01"),
         ("a,2008-01-01,401,9", r"events.csv .*Line: 7.*401,9"),
-        ('a,"2008-01-01,401', r"events.csv .*Line: 7.*unterminated quote"),
+        ('a,"2008-01-01,401', r'events.csv, line 7: ""2008-01-01" in column "date"'),
         ("\na,2008-02-30 10:00,401", r'events.csv, line 8: "2008-02-30" in column "date"'),
     ],
 )
