@@ -53,13 +53,16 @@ def split_cell(system: str, cell: str) -> list[str]:
         return [cell.replace(",", ".")]
     if system not in HIERARCHICAL and re.fullmatch(r"\d{1,3}(,\d{3})+", cell):
         return [cell.replace(",", "")]
+    if system == "ndc" and re.fullmatch(r"\d{4,5} \d{3,4} \d\d?", cell):
+        return [cell.replace(" ", "-")]
     values = []
     for part in filter(None, map(str.strip, SEPARATOR.split(cell.replace(f"{system}:", "")))):
         words = part.split()
         coded = [len(word) > 2 and _in_any_version(system, word) for word in words]
-        if all(coded) or (coded[0] and sum(coded) > 1):
+        spaced_out = _in_any_version(system, part) and not re.search(r"\s[A-Za-z]{3}", part)
+        if all(coded) or (coded[0] and sum(coded) > 1 and not spaced_out):
             values += words
-        elif coded[0] and (len(words[1]) > 2 or not _in_any_version(system, part)):
+        elif coded[0] and not spaced_out:
             values.append(words[0])  # and its description
         else:
             values.append(part)

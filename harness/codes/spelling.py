@@ -38,7 +38,8 @@ SHAPES = {  # of a normalised code. They admit every national edition, and codes
     }.items()
 }
 MARKS = "†‡*+!#"  # the dagger and asterisk of ICD-10, and what is typed for them
-GERMAN_MARKS = re.compile(rf"^(?!S0211G)([A-Z]\d{{2,4}})[-{MARKS}]*(G[LRB]?|[LR])$")  # S02.11G is American
+# G for certain, and the side of the body. S02.11G is an American code.
+GERMAN_MARKS = re.compile(rf"^(?!S0211G)([A-Z]\d{{2,4}})[-{MARKS}]*(G[LRB]?|[LR])$")
 
 
 @lru_cache(maxsize=1024)
@@ -92,7 +93,7 @@ def _icd10(value: str) -> str:
     value = value.replace(".", "").strip(MARKS).rstrip("-")
     if len(value) > 3 and not value[1:].isdigit():
         value = re.sub(r"^D(?=[A-Z]\d\d)", "", value)  # Denmark's prefix
-        value = re.sub(GERMAN_MARKS, r"\1", value)  # Germany's certainty and side
+        value = GERMAN_MARKS.sub(r"\1", value)
         value = value[:3] + value[3:].rstrip("X")
     return _dotted(value, 3)
 

@@ -76,7 +76,8 @@ def matched(onset, cohort, labels, gap, controls):
         assert onset[who] == str(cutoff) if labels[who] else onset.get(who, "9999") > str(cutoff)
     left_out = sum(step.patients for step in cohort.attrition if step.reason.startswith("case: "))
     assert len(onset) == len(set(onset.index) & set(labels)) + left_out
-    assert len(labels) == (1 + controls) * sum(labels.values())
+    sets = pd.Series(labels.values()).groupby(cohort.matched_set)
+    assert set(sets.sum()) == {1} and sets.size().min() >= 2 and sets.size().max() == 1 + controls
 
 
 CHECKS = {"desynpuf": desynpuf, "mimic": mimic, "synthea": synthea, "omop": omop}

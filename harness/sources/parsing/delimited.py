@@ -97,7 +97,27 @@ def stage_delimited(database: Database, layout: CsvLayout, columns: Sequence[str
             unquoted = ", ".join(f"{_unquoted(cell)} AS {name(column)}" for column, cell in cells.items())
             return database.stage(f"SELECT {unquoted} FROM {_read_csv(path, layout, '')}")
     chosen = ", ".join(f"{cell} AS {name(column)}" for column, cell in cells.items())
-    return database.stage(f"SELECT {chosen} FROM {_read_csv(path, layout, QUOTE)}")
+    return database.stage(
+        f"SELECT {chosen} FROM {_read_csv(path, layout, QUOTE)} WHERE {_no_row_swallowed(layout)}"
+    )
+
+
+def _no_row_swallowed(layout: CsvLayout) -> str:
+    """SQL that fails on a quoted cell whose lines would each be a whole row."""
+
+    def count(character: str, within: str) -> str:
+        return f"(strlen({within}) - strlen(replace({within}, {text(character)}, '')))"
+
+    delimiter, newline, last = layout.delimiter, "\n", len(layout.header) - 1
+    cases = []
+    for index, cell in enumerate(f"c{index}" for index in range(last + 1)):
+        first_line = f"split_part({cell}, chr(10), 1)"
+        message = f"'a stray quote joins whole rows. Remove the one before: ' || {first_line}"
+        cases.append(
+            f"""WHEN contains({cell}, chr(10)) AND {count(delimiter, first_line)} = {last - index}
+                AND {count(delimiter, cell)} = {last} * {count(newline, cell)} THEN error({message})"""
+        )
+    return f"CASE {' '.join(cases)} ELSE true END" if last else "true"
 
 
 def _unquoted(cell: str) -> str:

@@ -13,10 +13,8 @@ def stage_frame(database: Database, frame: "pd.DataFrame") -> Path:
     """Numbers and times keep their types, without a time's zone. Everything else becomes text."""
     columns = {}
     for column, cells in frame.reset_index(drop=True).items():
-        if cells.dtype.kind == "M":
-            columns[column] = (
-                cells.astype("datetime64[us]") if cells.dt.tz is None else cells.dt.tz_localize(None)
-            )
+        if cells.dtype.kind == "M" and not str(cells.dtype).startswith(("date32", "date64")):
+            columns[column] = cells.dt.tz_localize(None)
         else:
             columns[column] = cells if cells.dtype.kind in "iuf" else cells.astype("string")
     with database.connection() as connection:

@@ -30,6 +30,7 @@ def test_each_code_in_a_cell_is_read(cell):
 def test_spaces_commas_and_descriptions_do_not_always_part_codes():
     assert read("icd10", "I50 .9", "I50.9 G", "I50,9", "I50.9 Heart failure") == [["I50.9"]] * 4
     assert read("icd9", "428,0", "428 0", '="4280"') == [["428.0"]] * 3
+    assert read("atc", "C03 CA01") + read("ndc", "0054 4297 31") == [["C03CA01"], ["00054429731"]]
     assert read("drug", "a, b") == [["a, b"]]
 
 

@@ -86,6 +86,9 @@ def test_a_late_accent_a_stray_quote_and_quoted_cells_lose_no_row():
     ]
     write_csv("x.csv", "id,name", [(1, "two\nlines"), (2, "a, b")])
     assert read_table("x.csv", ["name"]).name.tolist() == ["two\nlines", "a, b"]
+    Path("x.csv").write_text('id,name\n1,"a, b"\n2,"dry\n3,cough"\n')
+    with pytest.raises(BadInput, match=r"stray quote joins whole rows.*dry"):
+        read_table("x.csv", ["id"])
 
 
 def test_a_glob_takes_files_that_differ_in_layout_or_have_only_a_header():
