@@ -44,6 +44,7 @@ SETTINGS = [
     Setting("Two folds", folds=2),
     Setting("Holdout", protocol="holdout"),
     Setting("Holdout, 40 cases tested", protocol="holdout", cases=(0.2,)),
+    Setting("Holdout, 10 cases tested", protocol="holdout", cases=(0.05,)),
     Setting(
         "12 targets",
         methods=6,
@@ -54,12 +55,10 @@ SETTINGS = [
     Setting(
         "A cohort, 20 % cases", 200, 6, ("auprc", "brier", "sensitivity", "f1"), cases=(0.2,), sampling=COHORT
     ),
+    Setting("A cohort, 5 % cases", 300, 6, ("specificity",), cases=(0.05,), sampling=COHORT),
+    Setting("12 targets, some rare", 300, 6, cases=tuple(np.geomspace(0.005, 0.2, 12)), sampling=COHORT),
     Setting("Reweighted to 5 %", 300, 6, ("auprc", "brier", "ppv"), sampling=Sampling(True, prevalence=0.05)),
 ]
-TOO_FEW = pytest.param(
-    Setting("Holdout, 10 cases tested", protocol="holdout", cases=(0.05,)),
-    marks=pytest.mark.xfail(reason="DeLong's normal interval needs more cases"),
-)
 LEARNERS = ["logistic-regression", "naive-bayes", "lightgbm"]
 REAL_RUNS, REAL_PATIENTS = 100, 800
 
@@ -126,7 +125,7 @@ def show(capsys):
     return row
 
 
-@pytest.mark.parametrize("setting", [*SETTINGS, TOO_FEW], ids=lambda setting: setting.name)
+@pytest.mark.parametrize("setting", SETTINGS, ids=lambda setting: setting.name)
 def test_simulated_methods(setting, show):
     measured, equal = list(measured_runs(setting, setting.runs)), list(map(str, range(setting.methods)))
     errors = []

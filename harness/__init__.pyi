@@ -10,6 +10,7 @@ from .api.gating import gate as gate
 from .api.models import fit as fit
 from .api.models import load_model as load_model
 from .api.models import predict as predict
+from .api.splitting import splits as splits
 from .api.synthesis import synth as synth
 from .codes.names import code_name as code_name
 from .codes.roll_ups import roll_up as roll_up

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,16 +13,26 @@ from builders import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("name", ["plugins", "gate", "commands", "datasets", "report"])
+@pytest.mark.parametrize(
+    "name", ["plugins", "gate", "commands", "datasets", "report", "experiments", "publish"]
+)
 def test_a_pages_examples_run(cli, name):
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```(sh|python|toml|latex)\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL
+    )
     assert blocks
     for language, code in blocks:
-        if file := re.match(r"# (\w+\.py)\n", code):
+        if file := re.match(r"[#%] (\w+\.(?:py|toml|tex))\n", code):
             Path(file[1]).write_text(code)
         elif language == "python":
             exec(code, {})
-        elif "pip install" not in code:  # a test must not change the environment that it runs in
+        elif code.startswith("pdflatex"):
+            if not shutil.which("pdflatex"):
+                pytest.skip("all but the last step ran; that needs pdflatex")
+            subprocess.run(shlex.split(code), check=True, capture_output=True)
+        elif (
+            language == "sh" and "pip install" not in code
+        ):  # a test must not change the environment that it runs in
             for line in code.splitlines():
                 program, *arguments = shlex.split(line, comments=True)
                 status, _, errors = cli(*arguments)

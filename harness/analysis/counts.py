@@ -36,12 +36,13 @@ def method_counts(evaluation: Evaluation, method: MethodPredictions) -> MethodCo
     cells = [[_cells(fold, fold.decisions) for fold in folds] for folds in repeats]
     if method.folds[0].labels.shape[1] > 1:
         return MethodCounts(cells=cells, found=[found_by_k(folds).tolist() for folds in repeats])
+    counts = MethodCounts(cells=cells, discordant=_discordant(evaluation, method))
     if any(
         ((fold.scores > fold.scores.min()) & (fold.scores < fold.scores.max())).any() for fold in method.folds
     ):
-        return MethodCounts(cells=cells)
+        return counts
     higher = [[_cells(fold, fold.scores > fold.scores.min()) for fold in folds] for folds in repeats]
-    return MethodCounts(cells=cells, two_scores=np.sum(higher, axis=1).tolist())
+    return counts.but(two_scores=list(map(tuple, np.sum(higher, axis=1).tolist())))
 
 
 def found_by_k(folds: Sequence[Predictions]) -> NDArray[np.float64]:
@@ -50,6 +51,19 @@ def found_by_k(folds: Sequence[Predictions]) -> NDArray[np.float64]:
     return np.array(
         [sum(one.in_top(k).sum() for one in standings) for k in range(folds[0].labels.shape[1] + 1)]
     )
+
+
+def _discordant(evaluation: Evaluation, method: MethodPredictions) -> list[int]:
+    """In the first repeat."""
+    reference, counts = (
+        next(one for one in evaluation.methods if one.name == evaluation.reference),
+        np.zeros(4, int),
+    )
+    for place in evaluation.repeats[0] if reference.folds else ():
+        ours, theirs = method.folds[place], reference.folds[place]
+        differ = ours.at_risk & (ours.decisions != theirs.decisions)
+        counts += np.bincount((2 * ours.labels + ours.decisions)[differ], minlength=4)
+    return counts.tolist()
 
 
 def _cells(fold: Predictions, flagged: NDArray[np.bool_]) -> Cells:

@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..results.baseline import Change, Mark
+from ..results.experiment import Experiment
 from ..results.explanation import CodeLoss, Explained
-from ..results.figures import RISK_CURVES, DatasetFigures, Figures, MethodFigures
+from ..results.figures import RISK_CURVES, DatasetFigures, Figures
 from ..results.record import Record
 from ..results.summary import (
     HIDDEN,
@@ -28,7 +29,7 @@ from ..results.summary import (
     Size,
     Summary,
 )
-from .ranks import in_order, mean_ranks
+from .ranks import friedman, in_order, mean_ranks
 from .small_counts import is_small, publishable_parts, publishable_steps
 
 Value = TypeVar("Value")
@@ -36,24 +37,21 @@ Value = TypeVar("Value")
 DECIMALS = 3
 FEWEST_FOLDS = 5  # from fewer, the means of several rates can be solved for each fold's cells
 RARE = 0.02  # below this prevalence, three decimals of a risk would not draw a curve
-ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(\[{=,])(?:/[^\s/'"]+(?: [^\s/'"]+)?)+/(?=[^\s/])""")
-WITHHELD = MetricResult(hidden=True)
+ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(\[{=,:])(?:///?)?(?:/[^\s/'",:]+(?: [^\s/'",:]+)?)+/(?=[^\s/])""")
 
 
 def published(record: Value, *exact: Summary) -> Value:
-    """Of a run's summary, of its figures together with its exact summary, or of an explanation."""
+    """Of a summary, an experiment, an explanation, or figures together with their exact summary."""
     return _without_paths(_view(record, *exact))
 
 
-def published_change(change: Change, now: Mark | None) -> Change:
-    """`now` is today's mark from the published summary."""
-    before, problems = change.before, dict(change.problems)
-    if now and now.error:
-        problems["run"] = f"failed: {now.error}"
-    elif now and now.value is None:
-        before = before.but(value=None, published=True)
-        problems |= {"quality": f"{now.metric} moved past its limit"} if "quality" in problems else {}
-    return change.but(before=before, now=now, problems=problems)
+def published_change(change: Change, now: Mark) -> Change:
+    """`now` is today's mark from the published summary. A baseline of version 1 may hold what that withholds."""
+    metrics = {
+        name: None if now.metrics.get(name, 0) is None else value
+        for name, value in change.before.metrics.items()
+    }
+    return change.but(before=change.before.but(metrics=metrics), now=now)
 
 
 @singledispatch
@@ -69,7 +67,14 @@ def _summary(summary: Summary) -> Summary:
         for exact, shown in zip(summary.datasets, datasets, strict=True)
         if not any(method.metrics[shown.ranking_metric].hidden for method in shown.finished)
     ]
-    return summary.but(datasets=datasets, ranks=_rounded(mean_ranks(whole)))
+    ranks = mean_ranks(whole)
+    test = summary.friedman if len(whole) == len(datasets) else summary.friedman and ranks and friedman(ranks)
+    return summary.but(datasets=datasets, ranks=_rounded(ranks), friedman=_rounded(test or None))
+
+
+@_view.register
+def _experiment(experiment: Experiment) -> Experiment:
+    return experiment
 
 
 def _dataset(dataset: DatasetResult) -> DatasetResult:
@@ -79,8 +84,12 @@ def _dataset(dataset: DatasetResult) -> DatasetResult:
             counts=None, table_one=plain, methods=[one.but(counts=None) for one in dataset.methods]
         )
     hidden, ranking = is_small(*counts.tested), dataset.ranking_metric
-    methods = {method.name: _method(method, hidden) for method in dataset.methods}
-    unshown = {name for name, method in methods.items() if method.metrics.get(ranking) == WITHHELD}
+    if dataset.external:  # a method's probabilities tell how common the outcome was in training
+        hidden |= _size(dataset, counts.on_outcome).cases is None
+    methods = {method.name: _method(method, dataset, hidden) for method in dataset.methods}
+    unshown = {
+        name for name, method in methods.items() if method.status == "ok" and method.metrics[ranking].hidden
+    }
     for name in methods if dataset.reference in unshown else unshown:
         methods[name] = methods[name].but(versus_reference=None)
     names = [
@@ -118,18 +127,22 @@ def _size(size: Size, on_outcome: bool) -> Size:
     )
 
 
-def _method(method: MethodResult, hidden: bool) -> MethodResult:
-    counts = method.counts or MethodCounts()
+def _method(method: MethodResult, dataset: DatasetResult, hidden: bool) -> MethodResult:
+    counts, ranking = method.counts or MethodCounts(), dataset.ranking_metric
     hidden = hidden or _has_small(counts.two_scores)  # then AUROC and AUPRC give the four cells too
-    ks = _publishable_ks(method)
+    ks = _publishable_ks(method, ranking)
     metrics = {
-        name: WITHHELD if hidden or _k(name, counts) not in ks else _metric(result, counts)
+        name: _withheld(result) if hidden or _k(name, counts) not in ks else _metric(result, counts)
         for name, result in method.metrics.items()
     }
+    if counts.found and is_small(counts.found[0][-1] - ((dataset.external or dataset).cases or 0)):
+        # Precision gives the number of new diseases, and so that of the patients who got two.
+        metrics |= {name: _withheld(one) for name, one in metrics.items() if name.startswith("precision@")}
     error = f"{method.exception}; its message is in private/errors.txt" if method.exception else method.error
     versus = method.versus_reference and method.versus_reference.but(mcnemar_p=None)  # it gives two counts
-    if versus and len(method.parameters) == 2:  # two folds: see _metric
-        versus = versus.but(ci=None, p=None, p_unadjusted=None)
+    by_decisions = method.status == "ok" and (method.metrics[ranking].uses_decisions or counts.two_scores)
+    if versus and (metrics[ranking].ci is None or (by_decisions and is_small(*counts.discordant))):
+        versus = versus.but(ci=None, p=None, p_unadjusted=None, p_no_worse=None)
     return method.but(metrics=metrics, error=error, versus_reference=versus, counts=None)
 
 
@@ -138,11 +151,16 @@ def _metric(result: MetricResult, counts: MethodCounts) -> MetricResult:
     defined = sum(value is not None for value in folds)
     small_folds = result.uses_decisions and is_small(*np.ravel(counts.cells))
     if defined == 1 < len(folds) or (small_folds and defined < FEWEST_FOLDS):
-        return WITHHELD if defined else result.but(folds=None)
+        return _withheld(result) if defined else result.but(folds=None)
     if result.uses_decisions and _has_small(np.sum(counts.cells, axis=1)):
-        return WITHHELD
+        return _withheld(result)
     # A mean and a spread give both values of two folds, and often all the small counts of more.
-    return result.but(folds=None, **({"sd": None, "ci": None} if small_folds or defined == 2 else {}))
+    spreads = ["sd", "ci"] if small_folds else ["sd"] * (defined == 2)
+    return result.but(folds=None, **dict.fromkeys(spreads))
+
+
+def _withheld(result: MetricResult) -> MetricResult:
+    return MetricResult(higher_is_better=result.higher_is_better, hidden=True)
 
 
 def _has_small(repeats: Any) -> bool:
@@ -156,11 +174,11 @@ def _k(metric: str, counts: MethodCounts) -> int:
     return min(int(match[1]), len(counts.found[0]) - 1) if match and counts.found else 0
 
 
-def _publishable_ks(method: MethodResult) -> set[int]:
+def _publishable_ks(method: MethodResult, ranking: str) -> set[int]:
     """Recall at two lengths gives the diseases found between them. The metrics' lengths come before the curve's."""
     if not (counts := method.counts) or not counts.found:
         return {0}
-    first = sorted({_k(name, counts) for name in method.metrics}, key=lambda k: (k != 5, k))
+    first = sorted({_k(name, counts) for name in method.metrics}, key=lambda k: (k != _k(ranking, counts), k))
     return publishable_steps(
         [*counts.found, np.mean(counts.found, axis=0)], [*first, *range(len(counts.found[0]))]
     )
@@ -203,11 +221,15 @@ def _dataset_figures(figures: DatasetFigures, dataset: DatasetResult) -> Dataset
     shown, methods = {one.name: one for one in _dataset(dataset).finished}, {}
     for method in dataset.finished:
         if not shown[method.name].metrics[dataset.ranking_metric].hidden:
-            drawn, ks, curves = figures.methods[method.name], _publishable_ks(method), {}
+            drawn, ks, curves = (
+                figures.methods[method.name],
+                _publishable_ks(method, dataset.ranking_metric),
+                {},
+            )
             for kind, points in drawn.curves.items():
                 across, up = (per**is_risk for is_risk in RISK_CURVES.get(kind, (0, 0)))
                 curves[kind] = [(x * across, y * up) for x, y in points if kind != "recall" or x in ks]
-            methods[method.name] = MethodFigures(curves=curves, subgroups=drawn.subgroups)
+            methods[method.name] = drawn.but(curves=curves)
     return _rounded(figures.but(methods=methods, per=per))
 
 
@@ -218,9 +240,9 @@ def _explanation(explained: Explained) -> Explained:
         cases, controls = row.cases or 0, row.controls or 0
         other_cases, other_controls = row.without or (0, 0)
         hidden = ["target"] * is_small(cases + other_cases, controls + other_controls)
-        if is_small(cases, controls, other_cases, other_controls):
+        if is_small(cases, controls, other_cases, other_controls, *row.discordant or ()):
             hidden += ["cases", "controls", "odds_ratio", "odds_ratio_low", "odds_ratio_high"]
-        return row.but(without=None, **dict.fromkeys([] if explained.simulated else hidden))
+        return row.but(without=None, discordant=None, **dict.fromkeys([] if explained.simulated else hidden))
 
     view = explained.but(codes=list(map(code, explained.codes)), tested=None)
     if explained.simulated:

@@ -13,7 +13,7 @@ from ..core.cohort import Cohort
 from ..features.vocabulary import count_matrix
 from ..results.explanation import CodeLoss, FactLoss, GroupLoss, Losses, PeriodLoss
 from .occlusion import Occlusion, Removal
-from .odds import odds_ratio, two_by_two
+from .odds import discordant_sets, odds_ratio, two_by_two
 from .small_counts import is_small
 
 MOST_PATIENTS = 5_000  # of the held-out part: each is scored once for every code that they have
@@ -93,6 +93,7 @@ def _code_loss(cohort: Cohort, removal: Removal) -> CodeLoss:
         cases=cases,
         controls=controls,
         without=(other_cases, other_controls),
+        discordant=None if sets is None else discordant_sets(tables),
         odds_ratio=ratio.value,
         odds_ratio_low=low,
         odds_ratio_high=high,

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from ..core.predictions import Predictions
-from ..results.figures import DatasetFigures, MethodFigures, Points
+from ..results.explanation import Tables
+from ..results.figures import DatasetFigures, MethodFigures, Points, TrainingCurve
 from .curves import recall_by_k, risk_bands, shared_thresholds
 from .evaluation import Evaluation
+from .small_counts import SMALL
 from .subgroups import by_subgroup
+
+STEPS, MOST_STEPS = ("epoch", "step", "iteration", "tree"), 100
 
 Curves = dict[str, dict[str, Points]]  # by method, and then by kind
 
@@ -16,11 +20,35 @@ def figures(evaluation: Evaluation) -> DatasetFigures:
     data, first = evaluation.tested.labelled, evaluation.repeats[0]
     folds = {method.name: [method.folds[place] for place in first] for method in evaluation.finished}
     curves = (_risk_curves if len(data.targets) == 1 else _recall_curves)(folds, evaluation.simulated)
+    cohort, tuning = evaluation.cohort.labelled, evaluation.folds[0].tuning
+    classes = (cells[tuning].any(axis=1).sum() for cells in (cohort.cases, cohort.at_risk & ~cohort.labels))
+    tables = evaluation.tables if evaluation.simulated or min(classes) > SMALL else {}
     methods = {
-        name: MethodFigures(curves=curves.get(name, {}), subgroups=subgroups)
+        name: MethodFigures(
+            curves=curves.get(name, {}), subgroups=subgroups, training=_training(tables.get(name, {}))
+        )
         for name, subgroups in by_subgroup(evaluation).items()
     }
     return DatasetFigures(name=evaluation.name, digest=evaluation.digest, methods=methods)
+
+
+def _training(tables: Tables) -> TrainingCurve | None:
+    """From a table such as "loss by epoch". Its name and columns show that it is not about single patients."""
+    for step in STEPS:
+        if steps := tables.get(f"loss by {step}", {}).get(step):
+            stride, table = -(-len(steps) // MOST_STEPS), tables[f"loss by {step}"]
+            losses = {
+                part: [
+                    (x, y)
+                    for x, y in zip(steps, table.get(f"{part}_loss", ()), strict=False)
+                    if isinstance(x, int | float) and isinstance(y, int | float)
+                ][::stride]
+                for part in ("training", "tuning")
+            }
+            return TrainingCurve(
+                step=step, losses={part: points for part, points in losses.items() if points}
+            )
+    return None
 
 
 def _risk_curves(folds: Mapping[str, Sequence[Predictions]], simulated: bool) -> Curves:

@@ -44,6 +44,7 @@ class Measured:
                 ours - theirs for ours, theirs in zip(self.deviations, other.deviations, strict=True)
             ],
             instability=self.instability - other.instability,
+            uses_decisions=self.uses_decisions or other.uses_decisions,
         )
 
     def estimate(self) -> Estimate:
@@ -54,8 +55,13 @@ class Measured:
             return Estimate(mean)
         from_patients = self._variance_of_sum() / len(defined) ** 2
         # What patients do not explain of the folds' spread is luck in fitting, which each repeat draws anew.
-        from_fits = max(self._between_folds() - from_patients, 0) / self._repeats
-        return self.units.estimate(mean, self.instability.inflation * from_patients + from_fits)
+        luck, folds = max(self._between_folds() - from_patients, 0), self.units.folds
+        from_patients *= self.instability.inflation
+        if not (self.uses_decisions and luck > 0):
+            return self.units.estimate(mean, from_patients + luck / self._repeats)
+        # A threshold's luck can outweigh all else. The folds share it, and only their few values show it.
+        from_thresholds = luck * (1 / self._repeats + folds / (folds - 1))
+        return self.units.estimate(mean, from_patients, from_thresholds, (folds - 1) * self._repeats)
 
     def result(self) -> MetricResult:
         estimate, defined = self.estimate(), _defined(self.folds)
@@ -64,6 +70,7 @@ class Measured:
             sd=math.sqrt(_variance(defined)) if len(defined) > 1 else None,
             ci=estimate.ci_within(*self.metric.bounds),
             folds=[value if math.isfinite(value) else None for value in self.folds],
+            higher_is_better=self.metric.higher_is_better,
             uses_decisions=self.uses_decisions,
         )
 
@@ -134,7 +141,7 @@ class Measurer:
         if plain := [one for one in metrics if not one.metric.influence]:
             bootstrap = self._bootstraps[place]
             replicates = np.array(
-                [[one.value(drawn) for one in plain] for drawn in bootstrap.resamples(fold)]
+                [[one.resampled(drawn) for one in plain] for drawn in bootstrap.resamples(fold)]
             )
             for one, column in zip(plain, replicates.T, strict=True):
                 found[one.metric.name] = bootstrap.deviations(column)
@@ -160,6 +167,13 @@ class _GuardedMetric:
     def value(self, fold: Predictions) -> float:
         value = self._attempt(lambda: float(self.metric.compute(fold)))
         return math.nan if value is None else value
+
+    def resampled(self, drawn: Predictions) -> float:
+        """A resample may lack what every fold has, such as a case."""
+        try:
+            return math.nan if self.broken else float(self.metric.compute(drawn))
+        except Exception:
+            return math.nan
 
     def influence(self, fold: Predictions) -> Floats:
         rows, influence = len(fold.labels), self.metric.influence

@@ -22,6 +22,12 @@ def two_by_two(exposed: NDArray[np.bool_], case: NDArray[np.bool_], sets: NDArra
     return np.bincount(cells, minlength=4 * (stratum.max(initial=0) + 1)).reshape(-1, 4)
 
 
+def discordant_sets(tables: NDArray) -> tuple[int, int]:
+    """How many have a case with the code and a control without, and how many the reverse."""
+    a, b, c, d = tables.T
+    return int(np.count_nonzero(a * d)), int(np.count_nonzero(b * c))
+
+
 def odds_ratio(tables: NDArray) -> OddsRatio:
     """Mantel and Haenszel's, with the Robins-Breslow-Greenland interval; for one table that is Woolf's.
 

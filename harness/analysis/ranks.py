@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from ..results.summary import DatasetResult, MethodResult, Rank
+import numpy as np
+
+from ..results.summary import DatasetResult, Friedman, MethodResult, Rank
+from .statistics import LEVEL
 
 
 def in_order(methods: Iterable[MethodResult], metric: str, higher_is_better: bool) -> list[MethodResult]:
@@ -26,6 +29,23 @@ def mean_ranks(datasets: Sequence[DatasetResult]) -> list[Rank] | None:
             ranks.setdefault(method.name, {})[dataset.name] = rank
     rows = [Rank(name=name, mean_rank=fmean(each.values()), ranks=each) for name, each in ranks.items()]
     return sorted(rows, key=lambda row: (row.mean_rank, row.name)) if len(datasets) > 1 else None
+
+
+def friedman(ranks: Sequence[Rank]) -> Friedman | None:
+    """In Conover's form, which allows for ties and for two methods. Nemenyi's difference is from Demsar (2006)."""
+    from scipy import stats  # slow to import, and only several datasets need it
+
+    table = np.array([list(row.ranks.values()) for row in ranks])
+    (methods, datasets), centred = table.shape, table - (len(table) + 1) / 2
+    if not centred.any():
+        return None
+    statistic = (methods - 1) * np.square(centred.sum(axis=1)).sum() / np.square(centred).sum()
+    spread = math.sqrt(methods * (methods + 1) / (12 * datasets))
+    return Friedman(
+        statistic=statistic,
+        p=stats.chi2.sf(statistic, methods - 1),
+        critical_difference=stats.studentized_range.ppf(LEVEL, methods, np.inf) * spread,
+    )
 
 
 def _merit(method: MethodResult, metric: str, higher_is_better: bool) -> float:

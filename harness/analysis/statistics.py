@@ -16,7 +16,7 @@ ROUNDING = 1e-12
 class Estimate:
     value: float | None = None
     error: float | None = None  # its standard error
-    degrees: int = 0  # of freedom
+    degrees: float = 0  # of freedom
     normal: bool = True  # or else Student's t
 
     @property
@@ -26,19 +26,21 @@ class Estimate:
         reach = self.error * float(
             special.ndtri(UPPER) if self.normal else special.stdtrit(self.degrees, UPPER)
         )
+        if self.error < ROUNDING:  # so large a share of units could differ, and none be in the sample
+            reach = 1 - (1 - UPPER) ** (1 / self.degrees)
         return self.value - reach, self.value + reach
 
     def ci_within(self, low: float, high: float) -> tuple[float, float] | None:
         return (ci := self.ci) and (min(max(ci[0], low), high), min(max(ci[1], low), high))
 
     def p(self, null: float = 0) -> float | None:
-        """Two-sided. With no spread every unit tells the same story, and the p is the sign test's."""
+        """Two-sided. With no spread, it is the chance to have missed every unit that tells another story."""
         if self.value is None or self.error is None:
             return None
         if (distance := abs(self.value - null)) < ROUNDING:
             return 1.0
         if self.error < ROUNDING:
-            return 0.5**self.degrees
+            return min(1, 2 * max(1 - distance, 0.5) ** self.degrees)
         t = -distance / self.error
         return 2 * float(special.ndtr(t) if self.normal else special.stdtr(self.degrees, t))
 

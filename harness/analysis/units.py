@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from ..core.histories import Labelled
 from .calibration import Floats
 from .evaluation import Evaluation
-from .statistics import Estimate
+from .statistics import ROUNDING, Estimate
+
+MANY = 30  # degrees of freedom
 
 
 class Units:
@@ -63,8 +65,14 @@ class Units:
             totals -= (np.bincount(self._stratum, totals, 2) / np.maximum(self._sizes, 1))[self._stratum]
         return float((self.correction * totals * totals).sum())
 
-    def estimate(self, value: float, variance: float) -> Estimate:
-        """With few cases the variance is itself unsure, so folds get Student's t. One split keeps DeLong's normal."""
-        if self._degrees < 1 or not math.isfinite(variance):
+    def estimate(self, value: float, variance: float, rough: float = 0, rough_degrees: int = 1) -> Estimate:
+        """With few cases the variance is itself unsure, so t is Student's. One large split keeps DeLong's normal.
+
+        `rough` is a further variance with few degrees of freedom, which are pooled by Satterthwaite's rule.
+        """
+        total, degrees = variance + rough, float(self._degrees)
+        if degrees < 1 or not math.isfinite(total):
             return Estimate(value if math.isfinite(value) else None)
-        return Estimate(value, math.sqrt(variance), self._degrees, normal=self.folds == 1)
+        if math.sqrt(rough) > ROUNDING:
+            degrees = total**2 / (variance**2 / degrees + rough**2 / rough_degrees)
+        return Estimate(value, math.sqrt(total), degrees, normal=self.folds == 1 and degrees >= MANY)

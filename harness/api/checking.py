@@ -57,8 +57,7 @@ def check(
     timeout, debug = validated("--timeout", Seconds, timeout), validated("--debug", bool, debug)
     entry = _find(name, plugin)
     kind, record = entry.ref.kind, entry.record
-    function = record.build if kind == "method" else record.load if kind == "dataset" else record.compute
-    parameters = checked(record.name, function, settings_by_name(set, [record.name])[record.name])
+    parameters = checked(record.name, entry.function, settings_by_name(set, [record.name])[record.name])
     return Checked(kind, record.name, findings(entry, parameters, timeout, debug), not debug)
 
 

@@ -37,4 +37,7 @@ def load_dataset(dataset: str | Path, seed: int = 0, **parameters: Any) -> Cohor
 def _export(path: Path) -> Output:
     if path.suffix.lower() != ".csv":
         raise BadInput(f"An export is a CSV file, so {path.name} must end in .csv.")
-    return Output.file("an export", path, starts_with(b"patient,cutoff,label,set,age,sex,events")).check()
+    header = b"patient,cutoff,label,set,age,sex,events"
+    return Output.file(
+        "an export", path, starts_with(header + b"\n", header + b",label:", header + b',"label:')
+    ).check()

@@ -2,20 +2,21 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.disclosure import published
 from ..analysis.figures import figures
-from ..engine.datasets import DatasetSpecs
-from ..engine.evaluating import evaluations_of, search, summarise
+from ..engine.evaluating import evaluate, summarise
+from ..engine.experiment_file import read_experiment
 from ..engine.options import Options
-from ..engine.plan import Methods, make_plan
+from ..engine.plan import make_plan
+from ..engine.request import Datasets, Methods
 from ..report import formats, page, run_folder
+from ..results.experiment import is_study_file
 from ..results.explanation import Tables
 from ..results.figures import Figures
 from ..results.summary import Summary
@@ -83,31 +84,31 @@ class Comparison:
         return formats.render(self.exact, "table")
 
 
-def run(methods: Methods, dataset: DatasetSpecs, **options: Any) -> Comparison:
+def run(methods: Methods | Path | None = None, dataset: Datasets | None = None, **options: Any) -> Comparison:
     """Compares methods on the same patients and splits, and writes the run's folder.
 
-    `methods` are names, "all" or `Method` objects. `dataset` is a name, a study file or a `Cohort`, or a list
-    or dict of them. The options are those of `harness run`, such as `set={"cmar.min_sup": 0.01}`, `folds=10`,
-    `plugin="mine.py"` or `cache=False`.
+    `methods` are names, "all" or `Method` objects, or a dict of tables such as `{"small": {"use": "lightgbm",
+    "leaves": 4}}`. `dataset` is a name, a study file or a `Cohort`, or a list or dict of them. An experiment file
+    comes first or as `experiment`, and the rest then amend it. The options are those of `harness run`, such as
+    `set={"cmar.min_support": 0.01}`, `folds=10`, `plugin="mine.py"` or `cache=False`.
     """
-    return compare(methods, dataset, Options.of(options))
+    if isinstance(methods, str | Path) and is_study_file(str(methods)):
+        methods, options["experiment"] = None, methods
+    named = {"methods": methods, "dataset": dataset}
+    arguments: dict[str, Any] = options | {name: given for name, given in named.items() if given is not None}
+    if experiment := arguments.pop("experiment", None):
+        arguments = read_experiment(Path(experiment), arguments)
+        arguments.pop("format", None)
+    return compare(arguments)
 
 
-def compare(
-    methods: Methods,
-    dataset: DatasetSpecs,
-    options: Options,
-    announce: Callable[[Summary], None] = lambda _: None,
-) -> Comparison:
+def compare(arguments: dict[str, Any], announce: Callable[[Summary], None] = lambda _: None) -> Comparison:
     """`announce` gets the summary before the report is drawn."""
+    methods, dataset = arguments.pop("methods", "all"), arguments.pop("dataset", ())
+    options = Options.of(arguments)
     with new_or_given(options.out, run_folder.run_output) as folder:
         plan = make_plan(methods, dataset, options)
-        tasks = plan.tasks()
-        with ThreadPoolExecutor(1) as meanwhile:
-            if not options.debug:
-                meanwhile.submit(_preload, options.report)
-            searches = search(plan, tasks)
-        evaluations = evaluations_of(plan, tasks, searches)
+        evaluations = evaluate(plan, plan.tasks(), partial(_preload, options))
         announce(summary := summarise(plan, evaluations).but(folder=str(folder)))
         log.info("Writing %s", folder)
         drawn = Figures(datasets=list(map(figures, evaluations))) if options.report else None
@@ -127,9 +128,11 @@ def frames(tables: Tables) -> "dict[str, pd.DataFrame]":
     return {title: pd.DataFrame(columns) for title, columns in tables.items()}
 
 
-def _preload(report: bool) -> None:
+def _preload(options: Options) -> None:
     """What comes after the jobs is slow to import, and this process has nothing to do while they run."""
+    if options.debug:
+        return
     for module in ("scipy.optimize", "pandas", "harness.report.predictions"):
         import_module(module)
-    if report:
+    if options.report:
         page.preload()

@@ -1,14 +1,14 @@
 """`harness gate`: repeats a baseline's run, and fails on a regression in quality or runtime."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..analysis.gate import Limits
 from ..core.declarations import validated
 from ..engine.gate import check_baseline, update_baseline
+from ..engine.parameters import flat_settings
 from ..report.gate import junit_file, render_gate, write_junit
-from ..results.baseline import Change, GateResult
+from ..results.baseline import Change, GateLimits, GateResult
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,9 +40,11 @@ def gate(
 ) -> Verdict:
     """Checks against a baseline, or with `update` writes one from `methods`, `dataset` and the options of `run`.
 
-    The limits are `max_drop`, `max_rise`, `max_slowdown` and `min_seconds`.
+    The limits are `limit`, `max_drop`, `max_rise`, `max_slowdown` and `min_seconds`; an update stores them.
+    `experiment` names a file in place of `methods` and `dataset`.
     """
-    limits = Limits(**{one.name: options.pop(one.name) for one in fields(Limits) if one.name in options})
+    limits = {name: options.pop(name) for name in GateLimits.model_fields if name in options}
+    limits["limit"] = flat_settings(limits.get("limit"), "--limit")
     if junit is not None:
         junit_file(junit).check()
     action = update_baseline if validated("--update", bool, update) else check_baseline

@@ -67,7 +67,10 @@ def catalogue(plugins: list[Any]) -> Catalogue:
 
 def _method(method: Method, origin: str) -> ListedMethod:
     description, parameters = _description(method.build), _parameters(method.build)
-    grid = {key: list(one) if isinstance(one, Iterable) else [one] for key, one in method.grid.items()}
+    grid = {
+        key: list(one) if isinstance(one, Iterable) else [_distribution(one)]
+        for key, one in method.grid.items()
+    }
     return ListedMethod(method.name, origin, description, parameters, grid, method.reusable, method.gpu)
 
 
@@ -80,8 +83,16 @@ def _metric(metric: Metric, origin: str) -> ListedMetric:
     return ListedMetric(metric.name, origin, description, metric.applies, metric.higher_is_better)
 
 
+def _distribution(value: Any) -> Any:
+    if not hasattr(value, "dist"):
+        return value
+    arguments = [*map(str, value.args), *(f"{key}={one}" for key, one in value.kwds.items())]
+    return f"{value.dist.name}({', '.join(arguments)})"
+
+
 def _description(function: Callable[..., Any]) -> str:
-    text = inspect.getdoc(function.func if isinstance(function, partial) else function) or ""
+    bare = isinstance(function, partial) and "__doc__" not in vars(function)
+    text = inspect.getdoc(getattr(function, "func") if bare else function) or ""  # noqa: B009
     return text.partition("\n")[0]
 
 

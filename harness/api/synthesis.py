@@ -54,7 +54,7 @@ def synth(
             "Lower --patients, or use --format parquet."
         )
     with output.writing() as files:
-        files.text(folder / STUDY, export.study_text(scenario, format), private=True)
+        files.write(folder / STUDY, export.study_text(scenario, format), private=True)
         drafts = {table: files.path(path, private=True) for table, path in paths.items()}
         export.write_tables(
             draw_records(scenario, seed, patients, signal, controls), drafts, format, patients

@@ -10,6 +10,7 @@ from .messages import show
 def command(
     context: Context,
     baseline: Annotated[Path, Argument(metavar="BASELINE.json")],
+    experiment: options.Experiment = None,
     update: Annotated[
         bool, Option("--update", help="Write the baseline from a run with these options.")
     ] = False,
@@ -22,29 +23,33 @@ def command(
     repeats: options.Repeats = 1,
     test_dataset: options.TestDataset = None,
     reference: options.Reference = None,
+    metric: options.Metric = None,
+    margin: options.Margin = None,
+    sweep: options.Sweeps = None,
+    scores: options.Scores = None,
     tune: options.Tune = False,
+    trials: options.Trials = 8,
     plugin: options.Plugins = None,
     jobs: options.Jobs = None,
     timeout: options.Timeout = 3600,
     no_cache: Annotated[bool, Option("--no-cache", hidden=True)] = False,  # as for run; the gate never caches
-    max_drop: Annotated[float, Option(help="How far the ranking metric may fall.")] = 0.02,
-    max_rise: Annotated[float, Option(help="How far it may rise; more is usually a leak.")] = 0.05,
+    limit: Annotated[
+        list[str] | None, Option(metavar="NAME=LIMIT", help="Such as brier=0.01 or memory=1.5x. Repeatable.")
+    ] = None,
+    max_drop: Annotated[float, Option(help="How much worse the ranking metric may get.")] = 0.02,
+    max_rise: Annotated[float, Option(help="How much better it may get; more is usually a leak.")] = 0.05,
     max_slowdown: Annotated[float, Option(help="The factor in runtime that fails, twice in a row.")] = 2.0,
     min_seconds: Annotated[float, Option(help="Growth in runtime, over all folds, that never fails.")] = 0.5,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
     format: Annotated[Literal["table", "markdown", "json"], Option(help="What to print.")] = "table",
 ) -> int:
     """Repeat a baseline's run, and fail if quality or runtime has regressed."""
-    arguments = dict(locals())
+    arguments = options.typed(context, dict(locals()))
     from ..api.gating import gate
     from ..report.gate import render_gate
 
-    # Only what was typed, so that the rest can come from the baseline.
-    typed = [
-        name for name in arguments if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
-    ]
-    verdict = gate(**{name: arguments[name] for name in typed if name != "format"})
-    show(
-        render_gate(verdict.published if format == "markdown" else verdict.exact, format)
-    )  # Markdown gets posted
+    arguments.pop("format", None)
+    verdict = gate(**arguments)
+    shown = verdict.published if format == "markdown" else verdict.exact  # Markdown gets posted
+    show(render_gate(shown, format))
     return 0 if verdict.passed else 1

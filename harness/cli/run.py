@@ -1,13 +1,15 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from . import options
 from .messages import show
 
 
 def command(
+    context: Context,
+    experiment: options.Experiment = None,
     methods: options.Methods = "all",
     dataset: options.Datasets = None,
     set: options.Settings = None,
@@ -17,7 +19,12 @@ def command(
     repeats: options.Repeats = 1,
     test_dataset: options.TestDataset = None,
     reference: options.Reference = None,
+    metric: options.Metric = None,
+    margin: options.Margin = None,
+    sweep: options.Sweeps = None,
+    scores: options.Scores = None,
     tune: options.Tune = False,
+    trials: options.Trials = 8,
     plugin: options.Plugins = None,
     jobs: options.Jobs = None,
     timeout: options.Timeout = 3600,
@@ -32,14 +39,20 @@ def command(
     ] = "table",
 ) -> int:
     """Compare methods on the same patients and splits."""
-    arguments = dict(locals())
+    arguments = options.typed(context, dict(locals()))
     from ..api.comparison import compare
-    from ..engine.options import Options
-    from ..report.formats import render
+    from ..core.declarations import validated
+    from ..engine.experiment_file import read_experiment
+    from ..report.formats import Format, render
 
-    given = {name: value for name, value in arguments.items() if name not in ("methods", "dataset", "format")}
-    comparison = compare(
-        methods or "", dataset or "", Options.of(given), lambda exact: show(render(exact, format))
+    if arguments.pop("experiment", None) and experiment:
+        arguments = read_experiment(experiment, arguments)
+    form = validated("--format", Format, arguments.pop("format", format))
+    comparison = compare(arguments, lambda exact: show(render(exact, form)))
+    show(
+        f"\nReport: {comparison.folder / 'report.html'}"
+        if comparison.figures
+        else f"\nSaved: {comparison.folder}",
+        err=True,
     )
-    show(f"\nReport: {comparison.folder / 'report.html'}", err=True)
     return 0 if comparison.ok else 1

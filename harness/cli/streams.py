@@ -1,15 +1,19 @@
-"""Standard output and error that a closed pipe or an ASCII terminal cannot fail."""
+"""Standard output and error that stop no work, though they be closed, full or ASCII."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import Any, TextIO
+
+from ..core.errors import BadInput
 
 
 class Tolerant:
-    def __init__(self, stream: TextIO) -> None:
-        self.stream = stream
+    def __init__(self, stream: TextIO | None) -> None:
+        self.stream = stream or Path(os.devnull).open("w")  # noqa: SIM115
+        self.fault: str | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
@@ -24,16 +28,28 @@ class Tolerant:
     def flush(self) -> None:
         self._unless_closed(self.stream.flush)
 
+    def require_written(self) -> None:
+        self.flush()
+        if self.fault:
+            raise BadInput(f"The work is done, but its result cannot be printed: {self.fault}.")
+
     def _unless_closed(self, action: Callable[..., object], *arguments: str) -> None:
         try:
             action(*arguments)
-        except BrokenPipeError:  # the reader, such as head, has all that it wants
+        except OSError as error:
+            if not isinstance(error, BrokenPipeError):  # a reader such as head has all that it wants
+                self.fault = error.strerror
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
 
 
 @contextmanager
-def tolerant_streams() -> Iterator[None]:
+def tolerant_streams() -> Iterator[Tolerant]:
+    while (
+        descriptor := os.open(os.devnull, os.O_RDWR)
+    ) <= 2:  # or the next file would stand in for a closed one
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
     output, errors = Tolerant(sys.stdout), Tolerant(sys.stderr)
     with redirect_stdout(output), redirect_stderr(errors):
-        yield
+        yield output
         output.flush()

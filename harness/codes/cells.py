@@ -6,13 +6,15 @@ from enum import Enum
 from functools import cache
 
 from .published import published_names
-from .spelling import CATEGORY_DIGITS, HIERARCHICAL, MARKS, OTHER_VERSION, SHAPES, is_code, spell
+from .spelling import CATEGORY_DIGITS, HIERARCHICAL, ICD, MARKS, OTHER_VERSION, SHAPES, is_code, spell
 
 AS_TEXT = "Export the codes again as text"
 SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 ROUNDED_SNOMED = re.compile(r"\d{9,}000")  # a long one has 10 before its check digit
-SEPARATOR = re.compile(rf"""[,;|/&\n\[\]{{}}()"'=]+|(?<=[{MARKS}])(?=\s*[A-Za-z]\d)""")
-CERTAINTY = re.compile(rf"([A-Z]\d\d[.\d]*)[-\s{MARKS}]*([GVZA])\s*[LRB]?")  # of German outpatient claims
+SEPARATOR = re.compile(rf"""[,;:|/&^~\n\[\]{{}}()"'=]+|(?<=[{MARKS}])(?=\s*[A-Za-z]\d)""")
+PROSE = re.compile(r"\b(?![xX]{4})[^\W\d_]{4,}\b")
+ICD10 = r"[A-WYZ]\d\d(?:\.?\d{1,4})?"
+CERTAINTY = re.compile(rf"([A-Z]\d\d\.?\d?\d?)[-\s{MARKS}]*([GVZA])\s*[LRB]?")  # of German outpatient claims
 
 
 class NoCode(Enum):
@@ -48,15 +50,21 @@ def read_cells(system: str, cells: Collection[str], numbers: bool = False) -> di
 def split_cell(system: str, cell: str) -> list[str]:
     """The codes of a system that has no known shape may hold anything, so they are not split."""
     if system not in SHAPES or cell.replace(".", "").isalnum():
-        return [cell]
+        return _unglued(cell) if system == "icd10" else [cell]
     if system in HIERARCHICAL and re.fullmatch(r"[A-Za-z]?\d{1,3},\d\d?", cell):  # a decimal comma
         return [cell.replace(",", ".")]
     if system not in HIERARCHICAL and re.fullmatch(r"\d{1,3}(,\d{3})+", cell):
         return [cell.replace(",", "")]
     if system == "ndc" and re.fullmatch(r"\d{4,5} \d{3,4} \d\d?", cell):
         return [cell.replace(" ", "-")]
-    values = []
-    for part in filter(None, map(str.strip, SEPARATOR.split(cell.replace(f"{system}:", "")))):
+    text = cell.replace(f"{system}:", "")
+    if system in ICD:  # a dash parts codes, but not within a description
+        end = prose.end() if (prose := PROSE.search(text)) else len(text)
+        text = re.sub(r"(?<=\d)\s*-\s*(?=[A-Za-z]\w\w)", ";", text[:end]) + text[end:]
+    values, parts = [], list(filter(None, map(str.strip, SEPARATOR.split(text))))
+    if any(" " in part and PROSE.search(part) for part in parts) and (described := _described(system, parts)):
+        return described
+    for part in parts:
         words = part.split()
         coded = [len(word) > 2 and _in_any_version(system, word) for word in words]
         spaced_out = _in_any_version(system, part) and not re.search(r"\s[A-Za-z]{3}", part)
@@ -67,6 +75,24 @@ def split_cell(system: str, cell: str) -> list[str]:
         else:
             values.append(part)
     return values or [cell]
+
+
+def _unglued(cell: str) -> list[str]:
+    """I10I509 is two codes, but G40A01 is one."""
+    codes = re.findall(ICD10, cell) if re.fullmatch(rf"(?:{ICD10}\.?){{2,}}", cell) else []
+    return codes if codes and not re.fullmatch(r"\w{3}\.?[ABCEZ]\d\d", cell) else [cell]
+
+
+def _described(system: str, parts: list[str]) -> list[str]:
+    """The codes among descriptions, which may speak of vitamin B12 or of 250 pounds."""
+    return [
+        word
+        for number, part in enumerate(parts)
+        for place, word in enumerate(part.split())
+        if len(word) > 2 and _in_any_version(system, word)
+        if (place == 0 and (number == 0 or word == part or not re.fullmatch(r"\d{3}", word)))
+        or re.match(r"[A-Z]\d\d\.?\d", word)
+    ]
 
 
 def _in_any_version(system: str, value: str) -> bool:
@@ -85,8 +111,14 @@ def _meaning(system: str, value: str | None) -> str | NoCode:
 def _with_zeros(system: str, values: list[str], numbers: bool) -> dict[str, str]:
     """ICD-9 codes that were numbers, with their leading zeros again."""
     width = CATEGORY_DIGITS[system]
+    if any(re.fullmatch(rf"\d{{1,{width - 1}}}\.\d+", value) for value in values) and not any(
+        re.fullmatch(r"0.*\..*|.*\.\d0", value) for value in values
+    ):
+        return {value: _with_trailing_zeros(system, value) for value in values}
     floats = any(re.fullmatch(rf"\d{{{width + 1},}}\.0", value) for value in values)
     whole = {value: value.removesuffix(".0") if floats else value for value in values}
+    if system == "icd9" and not (numbers or floats):
+        whole |= dict.fromkeys(whole.keys() & {"9", "99"}, "0")  # typed for "unknown"
     plain = {value: digits for value, digits in whole.items() if digits.isdecimal() and int(digits)}
     if all(
         len(digits) <= width for digits in plain.values()
@@ -103,6 +135,14 @@ def _with_zeros(system: str, values: list[str], numbers: bool) -> dict[str, str]
     return whole
 
 
+def _with_trailing_zeros(system: str, value: str) -> str:
+    """Where 038.9 became 38.9, 250.00 became 250. Of a code and the same with more zeros, only one is in use."""
+    bare = spell(system, value).replace(".", "")
+    return next(
+        (code for zeros in range(3) if (code := bare + "0" * zeros) in published_names(system)), value
+    )
+
+
 @cache
 def _known(system: str) -> set[str]:
     width = CATEGORY_DIGITS[system]
@@ -112,7 +152,7 @@ def _known(system: str) -> set[str]:
 def _by_certainty(values: list[str]) -> dict[str, str | None]:
     """Beside G for certain, V is suspected and A is excluded. Elsewhere those letters belong to the code."""
     marked = {value: match for value in values if (match := CERTAINTY.fullmatch(value.upper()))}
-    if 2 * len(marked) <= len(values) or not any(match[2] == "G" for match in marked.values()):
+    if not any(match[2] in "GV" and match[1][0] != "S" for match in marked.values()):  # S02.11G is American
         return {}
     return {value: None if match[2] in "VA" else match[1] for value, match in marked.items()}
 

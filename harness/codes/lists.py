@@ -19,6 +19,7 @@ from .spelling import (
 RANGED = (*HIERARCHICAL, "cpt", "hcpcs")
 DASH = r"\s*[-\u2010-\u2015]\s*"
 AND_CHILDREN = "\U0010ffff"
+FOLLOWS = {"C4A": "C43", "C7A": "C75", "C7B": "C75", "D3A": "D36", "J4A": "J44", "M1A": "M10", "Z3A": "Z36"}
 
 
 def matching_codes(entry: str, codes: Sequence[str]) -> Sequence[int]:
@@ -34,7 +35,16 @@ def matching_codes(entry: str, codes: Sequence[str]) -> Sequence[int]:
     low, high = _ends(system, value.replace(f"{written}:", "").strip(), entry)
     if low == high and (pattern := _inner_wildcards(system, value, low)):
         return [index for index, code in enumerate(codes) if pattern.match(code)]
+    if system == "icd10" and low != high:
+        first, last = (_tabular(f"icd10:{end}") for end in (low, high + AND_CHILDREN))
+        return [index for index, code in enumerate(codes) if first <= _tabular(code) < last]
     return range(bisect_left(codes, f"{system}:{low}"), bisect_left(codes, f"{system}:{high}{AND_CHILDREN}"))
+
+
+def _tabular(code: str) -> str:
+    """Sorts as the tabular list of ICD-10-CM does."""
+    before = FOLLOWS.get(code[6:9])
+    return f"{code[:6]}{before}{AND_CHILDREN}{code[8:]}" if before else code
 
 
 def _ends(system: str, value: str, entry: str) -> tuple[str, str]:
@@ -47,7 +57,11 @@ def _ends(system: str, value: str, entry: str) -> tuple[str, str]:
         raise ValueError(f'"{entry}" is neither one code nor a range, as in "icd10:I50" or "icd10:I20-I25"')
     low, high = prefixes[0], prefixes[-1]
     shortened = min(len(low), len(high)) < CATEGORY_DIGITS.get(system, 1)
-    if len(prefixes) == 2 and (low > high + AND_CHILDREN or shortened or ends[1].startswith(".")):
+    if len(prefixes) == 2 and (
+        _tabular(f"{system}:{low}") > _tabular(f"{system}:{high}{AND_CHILDREN}")
+        or shortened
+        or ends[1].startswith(".")
+    ):
         raise ValueError(
             f'the range "{entry}" needs both ends in full, the lower first, as in "icd10:I20-I25"'
         )

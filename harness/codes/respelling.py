@@ -16,7 +16,7 @@ def trained_spelling(trained: Sequence[str]) -> Callable[[str], str]:
     def respell(code: str) -> str:
         if code in known:
             return code
-        as_number = re.sub(r"^(icd9proc:\d\d)\.0+$", r"\1", code)  # 0.1.0 read 81.0 and 81.00 as 81
+        as_number = re.sub(r"^((?!icd9:)[^:]+:\d+)\.0+$", r"\1", code)  # 0.1.0 read 81.0 and 81.00 as 81
         return by_gist.get(_gist(code)) or (as_number if as_number in known else code)
 
     return respell

@@ -9,8 +9,8 @@ ICD = {"icd9", "icd10"}
 CATEGORY_DIGITS = {"icd9": 3, "icd9proc": 2}  # before the dot
 
 _SYSTEM_NAMES = {  # without spaces and punctuation. The addresses are FHIR's
-    "icd9": r"(httphl7orgfhirsid)?icd9(cm)?",
-    "icd10": r"(httphl7orgfhirsid)?icd10(cm|who|gm|am|ca|cn|se|uk)?|cim10",
+    "icd9": r"(httphl7orgfhirsid)?icd9(cm)?(dx|diagnosis)?",
+    "icd10": r"(httphl7orgfhirsid)?icd10(cm|who|gm|am|ca|cn|se|uk|nl)?(dx|diagnosis)?|cim10",
     "icd9proc": r"icd9(cm)?(proc|procedure|pcs)",
     "icd10pcs": r"icd10pcs|https?wwwcmsgovmedicarecodingicd10",
     "atc": r"atc|httpwwwwhoccnoatc",

@@ -18,7 +18,7 @@ from ..sources.parsing.values import bad_cell, distinct, identifier
 from ..sources.patients import SEXES, UNKNOWN_BIRTH
 from ..sources.settings import EventsSection, PatientsSection
 from .designs import cohort_of, given
-from .designs.rules import read_rules
+from .designs.rules import OLDEST, read_rules
 from .records import read_records
 from .settings import DayCount, Design, HorizonDays, Outcome
 
@@ -41,7 +41,9 @@ def cohort_from_frames(
         gap_days=validated("gap_days", DayCount, gap_days),
         horizon_days=validated("horizon_days", HorizonDays, horizon_days),
     )
-    if events.dtypes.get("code") is np.dtype(object):  # which may hold lists
+    if str(events.dtypes.get("code")).startswith(
+        ("object", "list", "large_list")
+    ):  # the first may hold lists
         events = events.explode("code")
     with open_database() as database:
         rows = open_frame(
@@ -76,7 +78,7 @@ def _ages(database: Database, rows: InputTable, ids: NDArray[np.str_]) -> NDArra
     age, join = read_amounts(database, rows, "age")
     pairs = database.rows(
         f"""SELECT DISTINCT {identifier("source.patient")} AS id, {age} AS years FROM {rows.sql} source {join}
-        WHERE years IS NOT NULL"""
+        WHERE years BETWEEN 0 AND {OLDEST + 1}"""
     )
     if len(ages := dict(pairs)) < len(pairs):
         raise BadInput(f"{rows.label} has rows that disagree on one patient's age. Keep one row a patient.")

@@ -12,8 +12,8 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=True)]
 
 
 def check_options(record: Any) -> None:
-    """Each field of a frozen dataclass that is a switch or declares its limits."""
+    """Each field of a frozen dataclass that is a switch or a name, or declares its limits."""
     for field in fields(record):
-        if field.type is bool or has_limits(field.type):
+        if field.type in (bool, str | None) or has_limits(field.type):
             value = validated(f"--{field.name.replace('_', '-')}", field.type, getattr(record, field.name))
             object.__setattr__(record, field.name, value)

@@ -23,7 +23,7 @@ class Method:
 
     name: str
     build: Callable[..., Model]
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what --tune searches
+    grid: Mapping[str, Any] = field(default_factory=dict)  # for --tune: lists, or SciPy distributions
     floor: bool = False  # ignores which codes a patient has, so it need not learn a planted one
     reusable: bool = False  # a fit leaves nothing behind, so one process may serve many and compile once
     gpu: bool = False  # where there are GPUs, its jobs run one at a time on each

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ..core.cohort import Cohort
 from ..core.errors import BadInput
 from ..core.histories import Histories
 from ..core.validation import valid_cohort
+from ..results.experiment import is_study_file
 from .parameters import checked
 from .plugin_errors import calling_plugin
 from .registry import Registry
@@ -20,13 +21,6 @@ from .registry import Registry
 log = logging.getLogger(__name__)
 
 DatasetSpec = str | Path | Cohort
-DatasetSpecs = DatasetSpec | Iterable[DatasetSpec] | Mapping[str, DatasetSpec]
-
-
-def comma_separated(items: Any) -> list[Any]:
-    if isinstance(items, str) and not os.path.isfile(items):  # noqa: PTH113  (Path fails on a long list)
-        return [item.strip() for item in items.split(",") if item.strip()]
-    return list(items) if isinstance(items, list | tuple | set) else [items]
 
 
 def name_of(spec: DatasetSpec) -> str:
@@ -36,28 +30,19 @@ def name_of(spec: DatasetSpec) -> str:
 
 
 def is_study(spec: DatasetSpec) -> bool:
-    return isinstance(spec, Path) or (isinstance(spec, str) and spec.lower().endswith(".toml"))
+    return isinstance(spec, Path) or (isinstance(spec, str) and is_study_file(spec))
 
 
-def named_datasets(registry: Registry, specs: DatasetSpecs) -> dict[str, DatasetSpec]:
-    pairs = (
-        specs.items()
-        if isinstance(specs, Mapping)
-        else [(name_of(one), one) for one in comma_separated(specs)]
-    )
-    named: dict[str, DatasetSpec] = {}
-    for name, spec in pairs:
-        if isinstance(spec, str) and not is_study(spec):
-            if spec not in registry.entries["dataset"] and Path(spec).exists():
-                raise BadInput(
-                    f"{spec} is not a study file. Describe your records in a .toml file and give that."
-                )
-            registry.dataset(spec)
-        if named.setdefault(name, spec) is not spec and named[name] != spec:
-            raise BadInput(f'Two datasets are named "{name}". Rename one: a study is named by its file.')
-    if not named:
-        raise BadInput("No dataset is named. Give --dataset ra-synthetic, or a study file; see harness list.")
-    return named
+def checked_spec(registry: Registry, spec: Any) -> DatasetSpec:
+    if not isinstance(spec, str | Path | Cohort):
+        raise BadInput(f"A dataset is a name, a study file or a Cohort, not a {type(spec).__name__}.")
+    if isinstance(spec, str) and not is_study(spec):
+        if spec not in registry.entries["dataset"] and os.path.exists(spec):  # noqa: PTH110  (Path fails on a long text)
+            raise BadInput(
+                f"{spec} is not a study file. Describe your records in a .toml file and give that."
+            )
+        registry.dataset(spec)
+    return spec
 
 
 def load_cohort(registry: Registry, spec: DatasetSpec, seed: int, parameters: Mapping[str, Any]) -> Cohort:

@@ -2,25 +2,33 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from statistics import fmean
+from typing import Any
+
+from numpy.typing import NDArray
 
 from ..analysis.calibration import Calibration, calibrated
 from ..analysis.evaluation import Evaluation, Fold, MethodPredictions
 from ..analysis.leaderboard import leaderboard
-from ..analysis.ranks import mean_ranks
+from ..analysis.ranks import friedman, mean_ranks
+from ..core.cohort import Cohort
 from ..core.errors import BadInput
+from ..core.plugins import ranking_metric
 from ..core.predictions import Predictions
 from ..results.summary import MethodResult, Summary
 from .cache import job_keys, read_cache, write_cache
 from .executors.calls import Failure
 from .executors.local import InProcessExecutor, LocalExecutor
 from .executors.slots import Executor, Finished, Outcome, fails_row
-from .fingerprints import digest, versions
+from .fingerprints import versions
 from .jobs import Job, JobResult
 from .options import Options
+from .parameters import written_defaults
 from .plan import Plan, Task, Variant, as_json
 from .plugin_errors import calling_plugin
 from .splits import Split
@@ -35,80 +43,140 @@ class Search:
     task: Task
     variant: Variant
     best: dict[Split, tuple[tuple[float, int], Job, JobResult]] = field(default_factory=dict)
+    merits: dict[Job, float] = field(default_factory=dict)  # the ranking metric on the tuning part
     fit_seconds: float = 0  # of every candidate on every split
     cached: bool = True
     failure: Failure | None = None
 
+    @property
+    def tuned(self) -> bool:
+        return len(self.variant.candidates) > 1
+
     def add(self, job: Job, outcome: Outcome) -> None:
+        self.merits[job] = (
+            self._merit(job, outcome) if self.tuned and isinstance(outcome, JobResult) else math.nan
+        )
         if isinstance(outcome, JobResult):
             self.fit_seconds += outcome.fit_seconds
             self.cached &= outcome.cached
-            merit = self._merit(job, outcome), -job.candidate  # the first among equals
-            if job.split not in self.best or merit > self.best[job.split][0]:
-                self.best[job.split] = merit, job, outcome
+            merit = self.merits[job] if self.task.ranking.higher_is_better else -self.merits[job]
+            order = -math.inf if math.isnan(merit) else merit, -job.candidate  # the first among equals
+            if job.split not in self.best or order > self.best[job.split][0]:
+                self.best[job.split] = order, job, outcome
         elif fails_row(job, outcome):
             if outcome.refused == "parameter":
                 raise BadInput(outcome.cause)
             self.failure = self.failure or outcome
 
     def predictions(self) -> MethodPredictions:
-        name, task, tuned = self.variant.name, self.task, len(self.variant.candidates) > 1
+        name, entry = self.variant.name, self.variant.entry
         if failure := self.failure:
             result = MethodResult(
                 name=name,
                 status=failure.status,
                 error=failure.cause,
                 exception=failure.exception,
-                tuned=tuned,
+                tuned=self.tuned,
             )
             return MethodPredictions(result, traceback=failure.traceback or failure.cause)
-        _, jobs, results = zip(*(self.best[split] for split in task.splits), strict=True)
+        _, jobs, results = zip(*(self.best[split] for split in self.task.splits), strict=True)
+        bound = (
+            written_defaults(entry.function) if isinstance(entry.ref.code, bytes) else {}
+        )  # as by a partial
         result = MethodResult(
             name=name,
             status="ok",
             cached=self.cached,
-            tuned=tuned,
+            tuned=self.tuned,
             notes=list(dict.fromkeys(note for one in results for note in one.notes)),
-            parameters=as_json([job.parameters for job in jobs]),
+            parameters=as_json([{**bound, **job.parameters} for job in jobs]),
             fit_seconds=self.fit_seconds / len(results),
             predict_seconds=fmean(one.predict_seconds for one in results),
             peak_memory_mb=round(max(one.peak_memory_mb for one in results)),
         )
-        folds = list(map(self._calibrated, task.splits, results))
-        return MethodPredictions(result, folds, [one.tuning_scores for one in results], results[0].tables)
-
-    def _merit(self, job: Job, result: JobResult) -> float:
-        """The ranking metric on the tuning part."""
-        if len(self.variant.candidates) == 1:
-            return 0
-        data, rows, metric = self.task.cohort.labelled, job.split.tuning, self.task.ranking
-        with calling_plugin(f"The metric {metric.name} cannot be computed"):
-            value = metric.compute(
-                Predictions.of_scores(data.labels[rows], data.at_risk[rows], result.tuning_scores)
-            )
-        return value if math.isfinite(value) else -math.inf
-
-    def _calibrated(self, split: Split, result: JobResult) -> Predictions:
-        cohort, tested = self.task.cohort, self.task.tested
-        calibration = Calibration.fit(result.tuning_scores, cohort.labelled, split.train, split.tuning)
-        cells = tested.labelled.labels[split.test], tested.labelled.at_risk[split.test]
-        return calibrated(
-            result.scores, calibration, *cells, cohort.sampling.reweight_to, tested.sampling.reweight_to
+        tables = results[0].tables | ({"trials": self._trials(jobs)} if self.tuned else {})
+        return replace(
+            _scored(self.task, result, [(one.tuning_scores, one.scores) for one in results]), tables=tables
         )
 
+    def _merit(self, job: Job, result: JobResult) -> float:
+        task, data, rows = self.task, self.task.cohort.labelled, job.split.tuning
+        if task.ranking.name == ranking_metric(len(data.targets)):  # it needs no probabilities
+            tuning = Predictions.of_scores(data.labels[rows], data.at_risk[rows], result.tuning_scores)
+        else:
+            tuning = _calibrated(
+                task.cohort, task.cohort, replace(job.split, test=rows), *[result.tuning_scores] * 2
+            )
+        with calling_plugin(f"The metric {task.ranking.name} cannot be computed"):
+            return float(task.ranking.compute(tuning))
 
-def evaluations_of(plan: Plan, tasks: Sequence[Task], searches: Sequence[Search]) -> list[Evaluation]:
+    def _trials(self, chosen: Sequence[Job]) -> dict[str, list[Any]]:
+        jobs = sorted(self.merits, key=lambda job: (job.split.repeat, job.split.fold, job.candidate))
+        return {
+            "repeat": [job.split.repeat for job in jobs],
+            "fold": [job.split.fold for job in jobs],
+            **{key: [_cell(job.parameters[key]) for job in jobs] for key in jobs[0].parameters},
+            self.task.ranking.name: [_cell(self.merits[job]) for job in jobs],
+            "chosen": [job in chosen for job in jobs],
+        }
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | None) else str(value)
+
+
+def _scored(task: Task, result: MethodResult, scores: Sequence[tuple[NDArray, NDArray]]) -> MethodPredictions:
+    """From each split's tuning and test scores."""
+    folds = [
+        _calibrated(task.cohort, task.tested, split, *pair)
+        for split, pair in zip(task.splits, scores, strict=True)
+    ]
+    return MethodPredictions(result, folds, [tuning for tuning, _ in scores])
+
+
+def _calibrated(
+    cohort: Cohort, tested: Cohort, split: Split, tuning_scores: NDArray, scores: NDArray
+) -> Predictions:
+    calibration = Calibration.fit(tuning_scores, cohort.labelled, split.train, split.tuning)
+    cells = tested.labelled.labels[split.test], tested.labelled.at_risk[split.test]
+    return calibrated(scores, calibration, *cells, cohort.sampling.reweight_to, tested.sampling.reweight_to)
+
+
+def from_elsewhere(plan: Plan, tasks: Sequence[Task]) -> dict[Task, list[MethodPredictions]]:
+    """The methods of `--scores`."""
+    found: dict[Task, list[MethodPredictions]] = {task: [] for task in tasks}
+    for (name, file), task in product(plan.scores.items(), tasks):
+        from .outside_scores import read_scores  # DuckDB is slow to import
+
+        result = MethodResult(
+            name=name, status="ok", notes=[f"harness did not run it: its scores are from {file.name}"]
+        )
+        found[task].append(_scored(task, result, read_scores(name, file, task, several=len(tasks) > 1)))
+    return found
+
+
+def evaluate(
+    plan: Plan, tasks: Sequence[Task], meanwhile: Callable[[], None] = lambda: None
+) -> list[Evaluation]:
+    """`meanwhile` is done in a thread while the jobs run."""
+    outside = from_elsewhere(plan, tasks)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(meanwhile)
+        searches = search(plan, tasks)
     return [
         Evaluation(
             task.name,
-            task.digests[0] if len(set(task.digests)) == 1 else digest(*task.digests),
+            task.digest,
             task.cohort,
             task.tested,
             [Fold(split.repeat, split.fold, split.test, split.train, split.tuning) for split in task.splits],
-            [one.predictions() for one in searches if one.task is task],
+            [one.predictions() for one in searches if one.task is task] + outside[task],
             task.metrics,
             task.ranking,
             plan.reference,
+            plan.options.margin,
         )
         for task in tasks
     ]
@@ -122,7 +190,9 @@ def summarise(plan: Plan, evaluations: Sequence[Evaluation]) -> Summary:
         seed=plan.options.seed,
         isolated=not plan.options.debug,
         datasets=datasets,
-        ranks=mean_ranks(datasets),
+        ranks=(ranks := mean_ranks(datasets)),
+        # The points of a sweep are one dataset, and no independent evidence.
+        friedman=friedman(ranks) if ranks and len(datasets) == len(plan.datasets) else None,
         settings=plan.experiment(),
         versions=versions(),
     )
@@ -130,7 +200,7 @@ def summarise(plan: Plan, evaluations: Sequence[Evaluation]) -> Summary:
 
 def search(plan: Plan, tasks: Sequence[Task]) -> list[Search]:
     searches = {(task.name, one.name): Search(task, one) for one in plan.variants for task in tasks}
-    jobs = [job for one in searches.values() for job in one.task.jobs(one.variant, plan.options.seed)]
+    jobs = [job for one in searches.values() for job in one.task.jobs(one.variant)]
     with closing(_outcomes(plan, tasks, jobs)) as outcomes:
         for done, (job, outcome) in enumerate(outcomes, 1):
             searches[job.row].add(job, outcome)

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def explained(plan: Plan, top: int) -> Explained:
     variant, seed = plan.single("explain"), plan.options.seed
-    with closing(HostedModel.of(variant.entry.ref, variant.candidates[0], seed)) as model:
+    with closing(HostedModel.of(variant.entry.ref, variant.candidates[0], variant.seed)) as model:
         [task] = plan.tasks()
         cohort, data, [split] = task.cohort, task.cohort.labelled, task.splits
         log.info("Fitting %s", variant.name)

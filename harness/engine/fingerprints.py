@@ -8,6 +8,7 @@ import platform
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -19,7 +20,7 @@ import numpy as np
 from ..core.histories import Labelled
 from .plugin_errors import INSTALLED
 from .plugin_files import PluginFile, imported_names
-from .registry import BUILT_IN, package_of
+from .registry import BUILT_IN, Entry, package_of
 
 DISTRIBUTION = "risk-harness"
 MOST_FILES = 100_000  # in a folder that a parameter names
@@ -36,6 +37,11 @@ def digest(*parts: Any) -> str:
             content = part if isinstance(part, bytes) else repr(part).encode()
             hasher.update(b"%d:%b" % (len(content), content))
     return hasher.hexdigest()
+
+
+def short_digest(whole: str) -> str:
+    """For people and their tables. No program takes it for a number."""
+    return f"sha256:{whole[:12]}"
 
 
 def data_digest(data: Labelled) -> str:
@@ -67,6 +73,16 @@ def installed_versions(names: Iterable[str]) -> dict[str, str]:
     return {name: one.version for name, one in found.items() if one}
 
 
+def plugin_version(entry: Entry) -> tuple[str, str]:
+    """Its package and that one's version, or its file and a digest of the text."""
+    if isinstance(code := entry.ref.code, PluginFile):
+        return entry.origin, short_digest(digest(*code.texts))
+    if isinstance(code, bytes):
+        return "python", platform.python_version()
+    name = DISTRIBUTION if package_of(code) == BUILT_IN else entry.origin
+    return name, installed_versions([name]).get(name, "unknown")
+
+
 def package_digest(package: str) -> str:
     return digest(*(part for path, content in _files(package).items() for part in (path, content)))
 
@@ -77,15 +93,14 @@ def code_digest(code: str | PluginFile) -> str:
         return digest(*code.texts, _libraries(code.texts))
     if (package := package_of(code)) == BUILT_IN:  # its methods use nothing of its metrics or datasets
         return package_digest(code)
-    sources = [content for path, content in _files(package).items() if path.endswith(".py")]
-    return digest(package_digest(package), _libraries(sources))
+    return digest(package_digest(package), _libraries(_sources(package)))
 
 
 def _named_files(name: str) -> Iterator[tuple[Any, ...]]:
-    """A name with a / or a * may be a pattern, or the common start of a checkpoint's files."""
+    """A name may be a pattern, or the common start of a checkpoint's files."""
     matches = [name] if os.path.exists(name) else []  # noqa: PTH110  (Path fails on a long text)
-    if not matches and re.search("[/*]", name) and "\0" not in name:
-        matches = sorted(glob.glob(f"{name}*"))  # noqa: PTH207
+    if not matches and name and "\0" not in name:
+        matches = sorted(glob.glob(name + ("*" if re.search("[/*]", name) else "[.-]*")))  # noqa: PTH207
     for path in map(Path, matches):
         if path.is_file() and os.access(path, os.R_OK):
             with path.open("rb") as stream:
@@ -113,13 +128,28 @@ def _files(package: str) -> dict[str, bytes]:
     }
 
 
+def _sources(package: str) -> list[bytes]:
+    return [content for path, content in _files(package).items() if path.endswith(".py")]
+
+
 def _libraries(sources: Iterable[str | bytes]) -> list[tuple[str, Any]]:
-    names = {name for source in sources for name in imported_names(source)} - sys.stdlib_module_names
-    found = []
-    for name in sorted(names - {"harness"}):
-        if spec := find_spec(name):
-            places = [spec.origin] if spec.origin and spec.has_location else spec.submodule_search_locations
-            for place in map(Path, places or ()):
-                may_be_edited = INSTALLED.isdisjoint(place.parts)
-                found.append((name, package_digest(name) if may_be_edited else place.stat().st_mtime_ns))
+    """One that may be edited counts by its files, and by what it imports in turn."""
+    waiting, seen = list(sources), {"harness", "__main__", *sys.stdlib_module_names}
+    found: list[tuple[str, Any]] = []
+    while waiting:
+        names = set()
+        with suppress(SyntaxError, ValueError):  # a library may hold files that are never imported
+            names = imported_names(waiting.pop()) - seen
+        seen |= names
+        for name in sorted(names):
+            if spec := find_spec(name):
+                places = (
+                    [spec.origin] if spec.origin and spec.has_location else spec.submodule_search_locations
+                )
+                for place in map(Path, places or ()):
+                    if INSTALLED.isdisjoint(place.parts):
+                        found.append((name, package_digest(name)))
+                        waiting += _sources(name)
+                    else:
+                        found.append((name, place.stat().st_mtime_ns))
     return found

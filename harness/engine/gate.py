@@ -2,29 +2,24 @@
 
 import logging
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ..analysis.disclosure import published, published_change
-from ..analysis.gate import Limits, judge, marks
+from ..analysis.gate import judge, limits_with, marks
+from ..core.cohort import Cohort
 from ..core.errors import BadInput, MethodFailed
-from ..results.baseline import Baseline, Change, GateResult, Mark
-from ..results.experiment import Experiment
+from ..results.baseline import Baseline, Change, GateResult
 from ..results.summary import Summary
 from ..store.outputs import Output
-from .datasets import comma_separated, is_study
-from .evaluating import evaluations_of, search, summarise
+from .evaluating import evaluate, summarise
+from .experiment_file import Arguments, amended, arguments_of, read_experiment
 from .options import Options
-from .parameters import flat_settings
-from .plan import make_plan
+from .plan import Plan, make_plan
 from .plugin_files import read_plugin_files
 from .registry import load_registry
 from .workload import workload_seconds
 
 log = logging.getLogger(__name__)
-
-Arguments = dict[str, Any]  # of harness.run, by name
 
 OF_THIS_MACHINE = (
     "plugin",
@@ -34,113 +29,98 @@ OF_THIS_MACHINE = (
 )  # what a check may set; the rest is the baseline's
 
 
-def check_baseline(path: Path, given: Arguments, limits: Limits) -> tuple[GateResult, GateResult]:
+IGNORED = "no_cache", "format", "defaults"  # a changed default is a change to guard against
+
+
+def check_baseline(path: Path, given: Arguments, limits: Arguments) -> tuple[GateResult, GateResult]:
     """What moved: exactly, and as it may be published."""
     if extra := [name for name in given if name not in OF_THIS_MACHINE]:
-        raise BadInput(
-            f"--{extra[0].replace('_', '-')} needs --update: a check repeats the baseline's own run."
-        )
+        what = "An experiment file" if "experiment" in extra else f"--{extra[0].replace('_', '-')}"
+        raise BadInput(f"{what} needs --update: a check repeats the baseline's own run.")
     baseline = Baseline.read(path)
-    arguments = _arguments(baseline, path) | given
-    installed = load_registry(read_plugin_files(arguments["plugin"])).entries["method"]
-    changes: dict[Mark, tuple[Change, Change]] = {}
-    notes: set[str] = set()
+    arguments = _arguments(baseline, path)
+    registry = load_registry(read_plugin_files((arguments | given)["plugin"]))
+    allowed = limits_with(baseline, limits, registry.entries["metric"])
+    found = [
+        name for name, table in arguments["methods"].items() if table["use"] in registry.entries["method"]
+    ]
+    arguments = amended(arguments, given | {"methods": found})
+    changes = {mark.row: (judge(mark, None, None, 1, allowed),) * 2 for mark in baseline.marks}
+    notes: list[str] = []
 
-    def compare(wanted: list[Mark], **overrides: Any) -> None:
-        exact, shown, seconds = {}, {}, 1.0
-        if methods := list(dict.fromkeys(mark.method for mark in wanted if mark.method in installed)):
-            summary, seconds = _timed(_amended(arguments, {"methods": methods, **overrides}))
-            exact, shown = marks(summary, seconds), marks(published(summary), seconds)
-            notes.update(
-                f"The data of {dataset.name} is not the baseline's."
-                for dataset in summary.datasets
-                if dataset.digest != baseline.digests.get(dataset.name)
-            )
-        for mark in wanted:
-            change = judge(mark, exact.get(mark.row), seconds, limits)
-            changes[mark] = change, published_change(change, shown.get(mark.row))
+    def compare(plan: Plan, rows: set[tuple[str, str]]) -> None:
+        summary, seconds = _timed(plan)
+        exact, shown = marks(summary, seconds), marks(published(summary), seconds)
+        for row in rows & exact.keys():
+            change = judge(changes[row][0].before, exact[row], shown[row], seconds, allowed)
+            changes[row] = change, published_change(change, shown[row])
+        changed = [one.name for one in summary.datasets if one.digest != baseline.digests.get(one.name)]
+        notes[:] = [f"The data of {name} is not the baseline's." for name in changed]
 
-    compare(baseline.marks)
-    if slow := [mark for mark, (change, _) in changes.items() if "runtime" in change.problems]:
-        log.info("Timing again, one job at a time: %s", ", ".join(mark.method for mark in slow))
-        compare(slow, jobs=1)
+    if found or arguments["scores"]:
+        compare(_plan(arguments), set(changes))
+    if slow := {row for row, (change, _) in changes.items() if "runtime" in change.problems}:
+        log.info("Timing again, one job at a time: %s", ", ".join(sorted({method for _, method in slow})))
+        compare(_plan(arguments | {"jobs": 1}).only({method for _, method in slow}), slow)
     exact, shown = (
-        GateResult(changes=list(view), notes=sorted(notes)) for view in zip(*changes.values(), strict=True)
+        GateResult(changes=list(view), notes=notes) for view in zip(*changes.values(), strict=True)
     )
     return exact, shown
 
 
-def update_baseline(path: Path, given: Arguments, limits: Limits) -> tuple[GateResult, GateResult]:
-    """What is not named again stays as the old baseline has it, unless `dataset` is named: that starts afresh."""
+def update_baseline(path: Path, given: Arguments, limits: Arguments) -> tuple[GateResult, GateResult]:
+    """What is not named again stays as the old baseline has it, unless a dataset or an experiment is named."""
     old = Baseline.read(path) if path.is_file() and path.stat().st_size else None
     output = Output.file(Baseline.WHAT, path, Baseline.is_at).check()
-    if "dataset" not in given:
+    if experiment := given.pop("experiment", None):
+        given = read_experiment(Path(experiment), given)
+    elif "dataset" not in given:
         if old is None:
             raise BadInput(
                 f"A new baseline needs a run: harness gate {path} --update --methods all --dataset NAME"
             )
-        given = _amended(_arguments(old, path), given)
-    summary, seconds = _timed({"methods": "all", "jobs": 1} | given)  # one at a time, for undisturbed timings
+        given = amended(_arguments(old, path), given)
+    plan = _plan({"methods": "all", "jobs": 1} | given)  # one at a time, for undisturbed timings
+    allowed = limits_with(old, limits, plan.registry.entries["metric"])
+    for entry in plan.methods.values():
+        entry.ref.require_findable("the gate")
+    if any(isinstance(spec, Cohort) for spec in (*plan.datasets.values(), plan.options.test_dataset)):
+        raise BadInput(
+            "The gate could not find a Cohort from Python again. Give a study file or a plugin's dataset."
+        )
+    settings = plan.experiment().relocated(lambda file: os.path.relpath(file, path.parent))
+    if published(settings) != settings:
+        raise BadInput("A parameter holds an absolute path, which a baseline cannot keep. Give it from here.")
+    summary, seconds = _timed(plan)
     for mark in marks(summary, seconds).values():
         if mark.value is None:
             raise MethodFailed(
                 f"{mark.method} gave no {mark.metric} on {mark.dataset} ({mark.error}); {path} is unchanged."
             )
     found = list(marks(published(summary), seconds).values())
-    paths = [
-        key for key, value in summary.settings.set.items() if isinstance(value, str) and value.startswith("/")
-    ]
     baseline = Baseline(
-        settings=_moved(summary.settings, paths, lambda file: os.path.relpath(file, path.parent)),
-        paths=paths,
+        settings=settings,
+        limits=allowed,
         digests={dataset.name: dataset.digest for dataset in summary.datasets},
         marks=found,
     )
     with output.writing() as files:
-        files.text(path, baseline.text() + "\n")
-    result = GateResult(
-        changes=[judge(mark, mark, seconds, limits) for mark in found], notes=[f"Wrote {path.name}."]
-    )
+        files.write(path, baseline.text() + "\n")
+    changes: list[Change] = [judge(mark, mark, mark, seconds, allowed) for mark in found]
+    result = GateResult(changes=changes, notes=[], written=path.name)
     return result, result
 
 
 def _arguments(baseline: Baseline, path: Path) -> Arguments:
-    return _moved(
-        baseline.settings, baseline.paths, lambda file: os.path.normpath(path.absolute().parent / file)
-    ).model_dump()
+    return arguments_of(baseline.settings.relocated(lambda file: os.path.normpath(path.parent / file)))
 
 
-def _moved(settings: Experiment, paths: list[str], move: Callable[[str], str]) -> Experiment:
-    """A baseline names files from where it lies, so the gate runs from any folder."""
-
-    def dataset(spec: str) -> str:
-        return move(spec) if is_study(spec) else spec
-
-    return settings.but(
-        dataset=list(map(dataset, settings.dataset)),
-        test_dataset=settings.test_dataset and dataset(settings.test_dataset),
-        plugin=list(map(move, settings.plugin)),
-        set={key: move(str(value)) if key in paths else value for key, value in settings.set.items()},
-    )
+def _plan(arguments: Arguments) -> Plan:
+    options = {name: value for name, value in arguments.items() if name not in IGNORED}
+    return make_plan(options.pop("methods"), options.pop("dataset"), Options.of(options | {"cache": False}))
 
 
-def _amended(old: Arguments, changes: Arguments) -> Arguments:
-    """Stored settings that the changes leave without an owner or a meaning are dropped."""
-    methods = comma_separated(changes.get("methods", old["methods"]))
-    gone = set() if "all" in methods else set(old["methods"]) - set(methods)
-    kept = {key: value for key, value in old["set"].items() if key.rpartition(".")[0] not in gone}
-    stale = (
-        ("folds", "repeats", "test_dataset")
-        if changes.get("protocol", old["protocol"]) != old["protocol"]
-        else ()
-    )
-    settings = {key: value for key, value in old.items() if key not in (*stale, "reference")} | changes
-    return settings | {"set": kept | flat_settings(changes.get("set"))}
-
-
-def _timed(arguments: Arguments) -> tuple[Summary, float]:
-    """A run with the cache off that leaves no folder, and the fixed workload's time around it."""
-    options: Arguments = {name: value for name, value in arguments.items() if name != "no_cache"}
-    plan = make_plan(options.pop("methods"), options.pop("dataset"), Options.of(options | {"cache": False}))
+def _timed(plan: Plan) -> tuple[Summary, float]:
+    """A run that leaves no folder, and the fixed workload's time around it."""
     tasks, before = plan.tasks(), workload_seconds()
-    return summarise(plan, evaluations_of(plan, tasks, search(plan, tasks))), min(before, workload_seconds())
+    return summarise(plan, evaluate(plan, tasks)), min(before, workload_seconds())

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from ..core.errors import BadInput, suggest
 from ..core.options import Seconds, Seed, check_options
-from ..results.experiment import Protocol
+from ..results.experiment import TRIALS, Protocol
 from .datasets import DatasetSpec
 from .parameters import Settings
 from .plugin_files import Plugins
 
-MOST_SPLITS, MOST_WORKERS = 10_000, 1024
+MOST_SPLITS, MOST_TRIALS, MOST_WORKERS = 10_000, 10_000, 1024
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,19 @@ class Options:
     """Named as on the command line; `cache=False` is `--no-cache`."""
 
     set: Settings = None
+    defaults: Settings = None  # those of an earlier run, which give way to `set`, `sweep` and `tune`
     seed: Seed = 0
     protocol: Protocol = "kfold"
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: Annotated[int, Field(ge=1)] = 1
     test_dataset: DatasetSpec | None = None
     reference: str | None = None
+    metric: str | None = None
+    margin: Annotated[float, Field(gt=0)] | None = None
+    sweep: Settings = None
+    scores: Settings = None
     tune: bool = False
+    trials: Annotated[int, Field(ge=1, le=MOST_TRIALS)] = TRIALS
     plugin: Plugins = None
     jobs: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None = None
     timeout: Seconds = 3600
@@ -39,12 +45,12 @@ class Options:
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
-        known, given = [field.name for field in fields(cls)], dict(given)
+        given = dict(given)
         if "no_cache" in given:
             given["cache"] = not given.pop("no_cache")
         for name in given:
-            if name not in known:
-                raise BadInput(f'There is no option "{name}". {suggest(name, known)}')
+            if name not in OPTIONS:
+                raise BadInput(f'There is no option "{name}". {suggest(name, OPTIONS)}')
         return cls(**given)
 
     def __post_init__(self) -> None:
@@ -55,6 +61,7 @@ class Options:
             "--folds and --repeats apply only to --protocol kfold": (
                 self.protocol == "kfold" or (self.folds, self.repeats) == (Options.folds, Options.repeats)
             ),
+            "--trials applies only to --tune": self.tune or self.trials == TRIALS,
             "--protocol external and --test-dataset go together: give both": (
                 (self.protocol == "external") == (self.test_dataset is not None)
             ),
@@ -65,3 +72,6 @@ class Options:
         for rule, holds in rules.items():
             if not holds:
                 raise BadInput(f"{rule}.")
+
+
+OPTIONS = [field.name for field in fields(Options)]

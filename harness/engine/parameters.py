@@ -1,9 +1,13 @@
 """A plugin's parameters, read from the signature of its `build` or `load`, and `--set` checked against them."""
 
 import inspect
+import json
+import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..core.declarations import converted, has_limits, readings, shown, validated
@@ -12,6 +16,12 @@ from ..core.errors import BadInput, suggest
 Settings = str | Iterable[str] | Mapping[str, Any] | None
 """`["NAME.KEY=VALUE", ...]` as on the command line, or `{"NAME.KEY": value}`."""
 
+FORMS = {
+    "--set": "NAME.KEY=VALUE",
+    "--sweep": "NAME.KEY=A,B,C",
+    "--scores": "NAME=FILE",
+    "--limit": "NAME=LIMIT",
+}
 REQUIRED = inspect.Parameter.empty
 
 
@@ -29,31 +39,37 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     }
 
 
-def flat_settings(settings: Settings) -> dict[str, Any]:
+def flat_settings(settings: Settings, option: str = "--set") -> dict[str, Any]:
     if isinstance(settings, Mapping):
         pairs = list(settings.items())
     else:
-        pairs = [_split(item) for item in ([settings] if isinstance(settings, str) else settings or ())]
+        pairs = [
+            _split(item, option) for item in ([settings] if isinstance(settings, str) else settings or ())
+        ]
     flat: dict[str, Any] = {}
     for key, value in pairs:
-        readings(f"--set {key}", value)  # here too, as a study file's settings never reach `checked`
+        readings(f"{option} {key}", value)  # here too, as a study file's settings never reach `checked`
         if key in flat and flat[key] != value:
-            raise BadInput(f"--set {key} is given twice, as {shown(flat[key])} and {shown(value)}. Keep one.")
+            raise BadInput(
+                f"{option} {key} is given twice, as {shown(flat[key])} and {shown(value)}. Keep one."
+            )
         flat[key] = value
     return flat
 
 
-def settings_by_name(settings: Settings, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+def settings_by_name(
+    settings: Settings, names: Iterable[str], option: str = "--set"
+) -> dict[str, dict[str, Any]]:
     grouped: dict[str, dict[str, Any]] = {name: {} for name in names}
     for path, value in flat_settings(settings).items():
         name, dot, key = path.rpartition(".")
         if not dot:
             raise BadInput(
-                f'--set "{path}" does not say whose parameter it is. Write --set NAME.{path}=VALUE.'
+                f'{option} "{path}" does not say whose parameter it is. Write {option} NAME.{path}=VALUE.'
             )
         if name not in grouped:
             raise BadInput(
-                f'--set {path}: "{name}" is not a method or dataset in use. {suggest(name, grouped)}'
+                f'{option} {path}: "{name}" is not a method or dataset in use. {suggest(name, grouped)}'
             )
         grouped[name][key] = value
     return grouped
@@ -71,6 +87,28 @@ def checked(name: str, function: Callable[..., Any], given: Mapping[str, Any]) -
     return {
         key: converted(f"--set {name}.{key}", _kind(parameters[key]), given[key]) for key in sorted(given)
     }
+
+
+def written_defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    """Those that `--set` would give back as they are, in JSON's types. Any other is part of the plugin's code."""
+    written = {}
+    for name, one in parameters_of(function).items():
+        with suppress(TypeError, ValueError):
+            value = json.loads(json.dumps(one.default, allow_nan=False))
+            read = converted(name, _kind(one), "none" if value is None else value)
+            if read == one.default and not names_file(function, name, value, str):
+                written[name] = value
+    return written
+
+
+def names_file(function: Callable[..., Any], key: str, value: Any, find: Callable[[str], str]) -> bool:
+    """Whether the parameter takes a path, or the value looks like one and `find` gives a file that is there."""
+    if key not in (parameters := parameters_of(function)) or not isinstance(value, str | Path):
+        return False
+    with suppress(BadInput):
+        if isinstance(converted(key, _kind(parameters[key]), value), Path):
+            return True
+    return bool(re.search(r"/|\.[A-Za-z]", str(value))) and os.path.exists(find(str(value)))  # noqa: PTH110
 
 
 def check_grid(name: str, function: Callable[..., Any], grid: Mapping[str, Iterable[Any]]) -> None:
@@ -97,10 +135,10 @@ def restored(function: Callable[..., Any], saved: Mapping[str, Any]) -> dict[str
     return values
 
 
-def _split(item: str) -> tuple[str, str]:
+def _split(item: str, option: str) -> tuple[str, str]:
     key, equals, value = item.rpartition("=") if item.startswith("=") else item.partition("=")
     if not equals:
-        raise BadInput(f"--set {shown(item)} has no value. Write --set NAME.KEY=VALUE.")
+        raise BadInput(f"{option} {shown(item)} has no value. Write {option} {FORMS[option]}.")
     return key.strip(), value.strip()
 
 

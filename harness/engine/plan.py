@@ -1,26 +1,33 @@
 """From a user's request to cohorts, splits and jobs. All bad input is refused here, before any work."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
 
 from ..core.cohort import Cohort
+from ..core.declarations import converted
 from ..core.errors import BadInput, suggest
-from ..core.plugins import Method, Metric, ranking_metric
-from ..results.experiment import Experiment
-from .datasets import DatasetSpec, DatasetSpecs, aligned, comma_separated, load_cohort, named_datasets
-from .fingerprints import data_digest
+from ..core.options import Seed
+from ..core.plugins import Metric, ranking_metric
+from ..results.experiment import FROM_PYTHON, Experiment, swept
+from .datasets import DatasetSpec, aligned, checked_spec, is_study, load_cohort, name_of
+from .fingerprints import data_digest, digest, plugin_version
 from .jobs import Job
 from .options import Options
-from .parameters import checked, flat_settings, settings_by_name
+from .parameters import checked, flat_settings, names_file, settings_by_name, written_defaults
 from .plugin_files import plugin_paths, read_plugin_files
 from .registry import Entry, Registry, load_registry
-from .splits import Split, make_splits, training_split
+from .request import Datasets, Methods, flat_sweeps, named_datasets, named_methods
+from .splits import Split, make_splits, training_split, with_less_training
 from .tuning import candidates
 
-Methods = str | Method | Sequence[str | Method]
+Fraction = Annotated[float, Field(gt=0, le=1)]
 
 DEFAULT_REFERENCE = "logistic-regression"
 
@@ -32,6 +39,7 @@ class Variant:
     name: str
     entry: Entry
     candidates: list[dict[str, Any]]  # parameters: one set, or several to choose from
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,7 @@ class Task:
     tested: Cohort  # the same, except under the external protocol
     splits: list[Split]
     metrics: list[Metric]
+    ranking: Metric
 
     @cached_property
     def digests(self) -> tuple[str, str]:
@@ -51,14 +60,23 @@ class Task:
         return data, data if self.tested is self.cohort else data_digest(self.tested.labelled)
 
     @property
-    def ranking(self) -> Metric:
-        name = ranking_metric(len(self.cohort.labelled.targets))
-        return next(metric for metric in self.metrics if metric.name == name)
+    def digest(self) -> str:
+        return self.digests[0] if len(set(self.digests)) == 1 else digest(*self.digests)
 
-    def jobs(self, variant: Variant, seed: int) -> list[Job]:
+    def jobs(self, variant: Variant) -> list[Job]:
         ref, method, row = variant.entry.ref, variant.entry.record, (self.name, variant.name)
         return [
-            Job(ref, parameters, seed, *self.digests, split, row, candidate, method.reusable, method.gpu)
+            Job(
+                ref,
+                parameters,
+                variant.seed,
+                *self.digests,
+                split,
+                row,
+                candidate,
+                method.reusable,
+                method.gpu,
+            )
             for candidate, parameters in enumerate(variant.candidates)
             for split in self.splits
         ]
@@ -70,93 +88,208 @@ class Plan:
 
     options: Options
     registry: Registry
+    methods: dict[str, Entry]  # these and `datasets` are as before any sweep
+    datasets: dict[str, DatasetSpec]
+    settings: dict[str, dict[str, Any]]  # by method or dataset
+    sweep: dict[str, list[Any]]
+    scores: dict[str, Path]  # of the methods that were run elsewhere
     variants: list[Variant]
     reference: str
-    datasets: dict[str, DatasetSpec]
-    external: dict[str, DatasetSpec]  # the test dataset, if there is one
-    settings: dict[str, dict[str, Any]]
 
     def tasks(self) -> list[Task]:
         options, tasks = self.options, []
-        test = next((self._load(*named) for named in self.external.items()), None)
-        for name, spec in self.datasets.items():
-            cohort = self._load(name, spec)
-            tested = cohort if test is None else aligned(name, cohort, test)
-            splits = make_splits(
-                name, cohort, options.protocol, options.folds, options.repeats, options.seed, tested
-            )
+        loaded: dict[tuple[object, str], Cohort] = {}  # so that a learning curve reads its records once
+        external = options.test_dataset
+        test = None if external is None else self._load(external, self.settings[name_of(external)])
+        for name, spec, parameters, fraction in self._dataset_variants():
+            if (key := (spec, repr(parameters))) not in loaded:
+                loaded[key] = self._load(spec, parameters)
+            tested = loaded[key] if test is None else aligned(name, loaded[key], test)
+            how = options.protocol, options.folds, options.repeats, options.seed
             tasks.append(
-                Task(name, cohort, tested, splits, self.registry.metrics_for(len(cohort.labelled.targets)))
+                self._task(name, loaded[key], tested, make_splits(name, loaded[key], *how, tested), fraction)
             )
         return tasks
 
     def training_task(self) -> Task:
         """Of the one dataset, with nobody held out."""
-        [(name, spec)] = self.datasets.items()
-        cohort = self._load(name, spec)
-        splits = [training_split(name, cohort, self.options.seed)]
-        return Task(name, cohort, cohort, splits, self.registry.metrics_for(len(cohort.labelled.targets)))
+        [(name, spec, parameters, fraction)] = self._dataset_variants()
+        cohort = self._load(spec, parameters)
+        return self._task(name, cohort, cohort, [training_split(name, cohort, self.options.seed)], fraction)
 
     def single(self, command: str) -> Variant:
         if len(self.variants) > 1 or len(self.datasets) > 1:
             raise BadInput(f"harness {command} takes one method and one dataset. Run it once for each.")
         return self.variants[0]
 
-    def experiment(self) -> Experiment:
-        def shown(spec: DatasetSpec) -> str:
-            return "a Cohort from Python" if isinstance(spec, Cohort) else str(spec)
+    def only(self, rows: set[str]) -> "Plan":
+        variants = [variant for variant in self.variants if variant.name in rows]
+        return replace(self, variants=variants, scores={}, reference=variants[0].name)
 
-        options = self.options
+    def experiment(self) -> Experiment:
+        options, given = (
+            self.options,
+            {f"{name}.{key}": value for name, own in self.settings.items() for key, value in own.items()},
+        )
+        entries = _plugins(self.registry, self.methods, self.datasets)
+        functions = {name: entry.function for name, entry in entries.items()}
+        uses = {
+            name: FROM_PYTHON["method"] if isinstance(one.ref.code, bytes) else one.ref.name
+            for name, one in self.methods.items()
+        }
         return Experiment(
-            methods=[variant.name for variant in self.variants],
-            dataset=list(map(shown, self.datasets.values())),
-            test_dataset=next(map(shown, self.external.values()), None),
-            set=as_json(flat_settings(options.set)),
+            methods=list(self.methods),
+            uses={name: use for name, use in uses.items() if use != name},
+            dataset=list(map(_text, self.datasets.values())),
+            dataset_names=list(self.datasets),
+            test_dataset=None if options.test_dataset is None else _text(options.test_dataset),
+            scores={name: str(file) for name, file in self.scores.items()},
+            set=as_json(given),
+            sweep=as_json(self.sweep),
+            defaults=_defaults(entries, given | self.sweep, options.tune),
+            paths=_paths({key: [value] for key, value in given.items()} | self.sweep, functions),
             plugin=list(map(str, plugin_paths(options.plugin))),
+            plugins=dict(
+                map(
+                    plugin_version,
+                    {
+                        one.origin: one
+                        for one in [*entries.values(), *self.registry.entries["metric"].values()]
+                    }.values(),
+                )
+            ),
             reference=self.reference,
-            **{name: getattr(options, name) for name in ("seed", "protocol", "folds", "repeats", "tune")},
+            **{
+                name: getattr(options, name)
+                for name in ("metric", "margin", "seed", "protocol", "folds", "repeats", "tune", "trials")
+            },
         )
 
-    def _load(self, name: str, spec: DatasetSpec) -> Cohort:
-        return load_cohort(self.registry, spec, self.options.seed, self.settings[name])
+    def _dataset_variants(self) -> Iterator[tuple[str, DatasetSpec, dict[str, Any], float]]:
+        for base, spec in self.datasets.items():
+            for name, point in swept(base, self.sweep).items():
+                parameters = self.settings[base] | point
+                fraction = converted(
+                    f"--set {base}.train_fraction", Fraction, parameters.pop("train_fraction", 1)
+                )
+                yield name, spec, parameters, fraction
+
+    def _load(self, spec: DatasetSpec, parameters: Mapping[str, Any]) -> Cohort:
+        return load_cohort(self.registry, spec, self.options.seed, parameters)
+
+    def _task(self, name: str, cohort: Cohort, tested: Cohort, splits: list[Split], fraction: float) -> Task:
+        targets = len(cohort.labelled.targets)
+        metrics, ranking = (
+            self.registry.metrics_for(targets),
+            self.registry.metric(self.options.metric or ranking_metric(targets)),
+        )
+        if ranking not in metrics:
+            has = "one target" if targets == 1 else "several targets"
+            raise BadInput(
+                f"--metric {ranking.name} does not apply to {name}, which has {has}. "
+                f"Choose from: {', '.join(metric.name for metric in metrics)}."
+            )
+        splits = (
+            splits if fraction == 1 else with_less_training(name, cohort, splits, fraction, self.options.seed)
+        )
+        return Task(name, cohort, tested, splits, metrics, ranking)
 
 
-def make_plan(methods: Methods, datasets: DatasetSpecs, options: Options) -> Plan:
+def make_plan(methods: Methods, datasets: Datasets, options: Options) -> Plan:
     registry = load_registry(read_plugin_files(options.plugin))
-    entries, named = _entries(registry, methods), named_datasets(registry, datasets)
-    external = {} if options.test_dataset is None else named_datasets(registry, [options.test_dataset])
-    settings = settings_by_name(options.set, [*entries, *named, *external])
-    variants = []
-    for name, entry in entries.items():
-        given = checked(name, entry.record.build, settings[name])
-        variants.append(Variant(name, entry, candidates(entry.record, given, options.tune, options.seed)))
-    reference = options.reference or (DEFAULT_REFERENCE if DEFAULT_REFERENCE in entries else variants[0].name)
-    if reference not in entries:
-        raise BadInput(f'--reference "{reference}" is not among --methods. {suggest(reference, entries)}')
-    return Plan(options, registry, variants, reference, named, external, settings)
+    (entries, of_methods), (named, of_datasets) = (
+        named_methods(registry, methods),
+        named_datasets(registry, datasets),
+    )
+    external = [] if options.test_dataset is None else [name_of(checked_spec(registry, options.test_dataset))]
+    scores = {name: Path(file) for name, file in flat_settings(options.scores, "--scores").items()}
+    given, sweep = of_methods | of_datasets | flat_settings(options.set), flat_sweeps(options.sweep)
+    given = _former_defaults(options, _plugins(registry, entries, named), given | sweep) | given
+    settings = settings_by_name(given, [*entries, *named, *external])
+    settings_by_name(sweep, [*entries, *named], "--sweep")
+    if options.metric:
+        registry.metric(options.metric)
+    if both := given.keys() & sweep:
+        raise BadInput(f"{min(both)} is both set and swept. Keep one.")
+    if shared := entries.keys() & named & {key.rpartition(".")[0] for key in [*given, *sweep]}:
+        raise BadInput(
+            f'A method and a dataset are both named "{min(shared)}". Rename one, as NAME={min(shared)}.'
+        )
+    variants = [
+        _variant(name, base, entry, settings[base] | point, options)
+        for base, entry in entries.items()
+        for name, point in swept(base, sweep).items()
+    ]
+    rows = [*(variant.name for variant in variants), *scores]
+    if not rows:
+        raise BadInput("No method is named. Give --methods all, or names from harness list.")
+    if twice := [name for name in rows if rows.count(name) > 1]:
+        raise BadInput(f'Two methods are named "{twice[0]}". Rename one.')
+    reference = options.reference or (DEFAULT_REFERENCE if DEFAULT_REFERENCE in entries else rows[0])
+    if (reference := next(iter(swept(reference, sweep)))) not in rows:
+        raise BadInput(f'--reference "{reference}" is not among --methods. {suggest(reference, rows)}')
+    return Plan(options, registry, entries, named, settings, sweep, scores, variants, reference)
 
 
 def as_json(value: Any) -> Any:
-    """Parameters may be paths or other objects; those are shown as text."""
-    return json.loads(json.dumps(value, default=str), parse_constant=str)
+    """Parameters may be NumPy's numbers, paths or other objects; the last two are shown as text."""
+    text = json.dumps(
+        value, default=lambda other: other.item() if isinstance(other, np.generic) else str(other)
+    )
+    return json.loads(text, parse_constant=str)
 
 
-def _entries(registry: Registry, methods: Methods) -> dict[str, Entry]:
-    """By the name of each one's row. `NAME=METHOD` gives a method another."""
-    entries: dict[str, Entry] = {}
-    for method in comma_separated(methods):
-        if isinstance(method, Method):
-            found = {method.name: Entry.from_python(method)}
-        elif method == "all":
-            found = registry.entries["method"]
-        elif method in registry.entries["method"] or "=" not in str(method):
-            found = {method: registry.entry("method", str(method))}
-        else:
-            name, _, use = map(str.strip, method.rpartition("="))
-            found = {name or use: registry.entry("method", use)}
-        for name, entry in found.items():
-            if entries.setdefault(name, entry).record is not entry.record:
-                raise BadInput(f'Two methods are named "{name}". Rename one.')
-    if not entries:
-        raise BadInput("No method is named. Give --methods all, or names from harness list.")
-    return entries
+def _plugins(
+    registry: Registry, methods: dict[str, Entry], datasets: Mapping[str, DatasetSpec]
+) -> dict[str, Entry]:
+    """The methods, and the datasets that are no study or `Cohort`."""
+    registered = {
+        name: spec for name, spec in datasets.items() if isinstance(spec, str) and not is_study(spec)
+    }
+    return methods | {name: registry.entry("dataset", spec) for name, spec in registered.items()}
+
+
+def _defaults(entries: Mapping[str, Entry], chosen: Collection[str], tune: bool) -> dict[str, Any]:
+    """Of the parameters that are neither chosen nor tuned."""
+    return {
+        f"{name}.{key}": value
+        for name, entry in entries.items()
+        for key, value in written_defaults(entry.function).items()
+        if f"{name}.{key}" not in chosen and not (tune and key in getattr(entry.record, "grid", ()))
+    }
+
+
+def _former_defaults(
+    options: Options, entries: Mapping[str, Entry], chosen: Collection[str]
+) -> dict[str, Any]:
+    """Those that have changed since."""
+    former, today = flat_settings(options.defaults, "defaults"), _defaults(entries, chosen, options.tune)
+    return {
+        path: former[path]
+        for path in former.keys() & today.keys()
+        if former[path] != ("none" if today[path] is None else today[path])
+    }
+
+
+def _variant(name: str, base: str, entry: Entry, given: dict[str, Any], options: Options) -> Variant:
+    seed = converted(f"--set {base}.seed", Seed, given.pop("seed", options.seed))
+    parameters, trials = checked(base, entry.function, given), options.trials if options.tune else 1
+    return Variant(name, entry, candidates(entry.record, parameters, trials, seed), seed)
+
+
+def _text(spec: DatasetSpec) -> str:
+    return FROM_PYTHON["dataset"] if isinstance(spec, Cohort) else str(spec)
+
+
+def _paths(given: Mapping[str, list[Any]], functions: Mapping[str, Callable[..., Any]]) -> list[str]:
+    return [
+        path
+        for path, values in given.items()
+        for name, _, key in [path.rpartition(".")]
+        if name in functions
+        and any(names_file(functions[name], key, value, str) for value in _leaves(values))
+    ]
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list | tuple) else [value]

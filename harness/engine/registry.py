@@ -2,7 +2,7 @@
 
 import logging
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
@@ -36,12 +36,26 @@ class PluginRef:
             return pickle.loads(self.code)
         return next(one for kind, one in _records(self.code) if (kind, one.name) == (self.kind, self.name))
 
+    def require_findable(self, by: str) -> None:
+        if isinstance(self.code, bytes):
+            raise BadInput(
+                f"{self.name} is a Method from Python, which {by} could not find again. Return it from "
+                'harness_methods() in a file, and give its name with plugin="FILE.py".'
+            )
+
 
 @dataclass(frozen=True)
 class Entry:
     record: Any  # a Method, Dataset or Metric
     origin: str  # for people: "built-in", a distribution or a file
     ref: PluginRef
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The one whose signature gives the parameters."""
+        return getattr(
+            self.record, {"method": "build", "dataset": "load", "metric": "compute"}[self.ref.kind]
+        )
 
     @classmethod
     def from_python(cls, record: Method | Dataset | Metric) -> "Entry":
@@ -69,7 +83,11 @@ class Registry:
         return self.entry("dataset", name).record
 
     def metric(self, name: str) -> Metric:
-        return self.entry("metric", name).record
+        """Tables print "AUROC" for auroc, so either will do."""
+        known = self.entries["metric"]
+        return self.entry(
+            "metric", name.lower() if name not in known and name.lower() in known else name
+        ).record
 
     def metrics_for(self, targets: int) -> list[Metric]:
         applies = ("any", "one" if targets == 1 else "several")

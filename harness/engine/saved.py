@@ -94,13 +94,16 @@ def model_file(path: str | Path) -> Output:
 
 
 def require_saveable(model: HostedModel) -> None:
+    model.method.require_findable("a saved model")
     if not model.can_be_saved():
-        raise BadInput(f"{model.name} cannot be saved: its model needs state() and restore(state) methods.")
+        raise BadInput(
+            f"{model.method.name} cannot be saved: its model needs state() and restore(state) methods."
+        )
 
 
 def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
     """On the whole cohort but its tuning part, which chooses among the candidates and calibrates."""
-    seed, ref, parameters = plan.options.seed, variant.entry.ref, variant.candidates[0]
+    seed, ref, parameters = variant.seed, variant.entry.ref, variant.candidates[0]
     model = HostedModel.of(ref, parameters, seed)
     task = plan.training_task()
     if to_save:

@@ -62,6 +62,30 @@ def training_split(name: str, cohort: Cohort, seed: int) -> Split:
     return split
 
 
+def with_less_training(
+    name: str, cohort: Cohort, splits: list[Split], fraction: float, seed: int
+) -> list[Split]:
+    """The same test rows. The others are a stratified sample, which holds that of any smaller fraction."""
+    splitter = _Splitter(cohort, seed)
+
+    def sample(rows: Rows) -> Rows:
+        units, member = np.unique(splitter.unit[rows], return_inverse=True)
+        line = np.lexsort((splitter.random.random(len(units)), strata := splitter.stratum[units]))
+        place = np.argsort(line) - np.searchsorted(strata[line], strata)
+        return rows[(place < fraction * np.bincount(strata)[strata])[member]]
+
+    smaller = [replace(split, train=sample(split.train), tuning=sample(split.tuning)) for split in splits]
+    for split in smaller:
+        _require_both_classes(name, "training", cohort, split.train)
+    return smaller
+
+
+def row_numbers(cohort: Cohort, tested: Cohort) -> tuple[Rows, Rows]:
+    """Of the training and the tested cohort, in the order of the ids. An external cohort's come after."""
+    first, second = (np.argsort(np.argsort(one.patient, kind="stable")) for one in (cohort, tested))
+    return first, first if tested is cohort else len(cohort) + second
+
+
 class _Splitter:
     def __init__(self, cohort: Cohort, seed: int) -> None:
         self.random = np.random.default_rng(seed)

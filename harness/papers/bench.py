@@ -18,7 +18,6 @@ from ..results.summary import MethodResult
 
 Parameters = dict[str, Any]
 Rows = NDArray[np.intp]
-Variants = Mapping[str, tuple[str, Parameters]]  # a row's name: its method and parameters
 
 FEWEST = 24  # cases, and controls: enough for two samples in ten folds, with no small count to publish
 SMALL_NETWORK = {"filters": 4, "units": 16, "epochs": 2, "max_codes": 64}  # one shape, compiled once
@@ -75,18 +74,12 @@ class Bench:
         """The `set` of a call: the user's values for a method, under those that an experiment varies."""
         return {f"{method}.{key}": value for key, value in (self.settings[method] | parameters).items()}
 
-    def run(
-        self, methods: Sequence[str] | Variants, cohorts: Mapping[str, Cohort], **options: Any
-    ) -> Comparison:
-        variants = methods if isinstance(methods, Mapping) else {name: (name, {}) for name in methods}
+    def run(self, methods: Sequence[str], cohorts: Mapping[str, Cohort], **options: Any) -> Comparison:
+        given = {key: value for method in methods for key, value in self.set(method).items()}
         comparison = harness.run(
-            [f"{row}={name}" for row, (name, _) in variants.items()],
+            methods,
             cohorts,
-            set={
-                f"{row}.{key}": value
-                for row, (name, parameters) in variants.items()
-                for key, value in (self.settings[name] | parameters).items()
-            },
+            set={key: value for key, value in given.items() if key not in options.get("sweep", ())},
             seed=self.seed,
             jobs=self.jobs,
             cache=self.cache,

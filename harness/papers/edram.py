@@ -35,9 +35,10 @@ def recipe(bench: Bench) -> Iterator[Section]:
 
 def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
     ranks = (20, 100) if bench.quick else range(100, 1000, 100)
-    variants = {f"rank {rank}": ("nmf-svm", {"rank": rank}) for rank in ranks}
-    results = results_of(bench.run(variants, {"first": cohort}, folds=folds))["first"]
-    rows = [{"rank": rank, **figures(results[f"rank {rank}"], *METRICS, "auroc")} for rank in ranks]
+    results = results_of(
+        bench.run(["nmf-svm"], {"first": cohort}, folds=folds, sweep={"nmf-svm.rank": ranks})
+    )["first"]
+    rows = [{"rank": rank, **figures(results[f"nmf-svm[rank={rank}]"], *METRICS, "auroc")} for rank in ranks]
     text = [
         f"nmf-svm on {len(cohort) // 2} cases and as many controls, none of whom is in the next experiment. "
         f"Mean ± SD over {folds} folds.",

@@ -49,12 +49,12 @@ def _recall(bench: Bench, cohort: Cohort, folds: int) -> Section:
 
 def _ranks(bench: Bench, cohort: Cohort, folds: int) -> Section:
     ranks = (1, 4) if bench.quick else (1, 2, 3, 4, 6, 8)
-    variants = {f"{method} {rank}": (method, {"rank": rank}) for method in TENSORS for rank in ranks}
-    results = results_of(bench.run(variants, {"all": cohort}, folds=folds))["all"]
+    sweep = {f"{method}.rank": ranks for method in TENSORS}
+    results = results_of(bench.run(TENSORS, {"all": cohort}, folds=folds, sweep=sweep))["all"]
     rows: list[Row] = [{"rank": rank} for rank in ranks]
     for row in rows:
         for method in TENSORS:
-            mean, sd = figures(results[f"{method} {row['rank']}"], "recall@5").values()
+            mean, sd = figures(results[f"{method}[rank={row['rank']}]"], "recall@5").values()
             row |= {method: mean, f"{method} SD": sd}
     text = [
         f"Recall at k = 5, as mean ± SD over {folds} folds. The paper found rank 2 best, and gives no figures. "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..report.leaderboards import label
+from ..report.numbers import label
 from ..results.explanation import Explained, Loss
 from ..results.summary import MethodResult, MetricResult
 

@@ -10,8 +10,9 @@ from ..results.explanation import CodeLoss, Explained, Loss, Tables
 from ..results.summary import HIDDEN
 from ..store.outputs import PRIVATE, Output
 from . import markup
-from .leaderboards import interval, label, number, title
+from .leaderboards import title
 from .markup import Block, Heading, Table
+from .numbers import interval, label, number
 
 ExplanationFormat = Literal["table", "json", "markdown"]
 
@@ -49,12 +50,12 @@ def explanation_output(folder: Path) -> Output:
 def write_explanation(explained: Explained) -> None:
     folder, shown = Path(explained.folder), published(explained)
     with explanation_output(folder).writing() as files:
-        files.text(folder / SUMMARY, render_explanation(shown, "json") + "\n")
-        files.text(folder / PAGE, render_explanation(shown, "markdown", 4 if shown.simulated else 3) + "\n")
-        files.text(folder / EXACT, render_explanation(explained, "json") + "\n", private=True)
+        files.write(folder / SUMMARY, render_explanation(shown, "json") + "\n")
+        files.write(folder / PAGE, render_explanation(shown, "markdown", 4 if shown.simulated else 3) + "\n")
+        files.write(folder / EXACT, render_explanation(explained, "json") + "\n", private=True)
         if explained.tables:
             text = markup.markdown([_heading(explained), *_learnt(explained.tables)])
-            files.text(folder / LEARNT, text + "\n", private=True)
+            files.write(folder / LEARNT, text + "\n", private=True)
 
 
 def _heading(explained: Explained) -> Heading:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from ..results.baseline import Change, GateResult, Mark
 from ..store.outputs import Output
 from . import markup
-from .leaderboards import number
+from .numbers import number
 
 GateFormat = Literal["table", "markdown", "json"]
 
@@ -28,11 +28,13 @@ def render_gate(result: GateResult, form: GateFormat) -> str:
         )
         header = ["method", rows[0].before.metric, "change", "was s", "now s", "verdict"]
         blocks.append(markup.Table(dataset, header, [_row(change) for change in rows], (0, 5)))
-    if any(change.before.value is None for change in changes):
+    if any(change.unguarded for change in changes):
         blocks.append(
-            "A baseline holds no figure that rests on 1 to 10 real patients, so it cannot guard one."
+            "A metric is unguarded where the baseline has no value for it: one that rests on 1 to 10 real patients "
+            "is withheld, and an older baseline needs --update."
         )
     verdict = f"The gate failed: {failed} of {len(changes)} regressed." if failed else "The gate passed."
+    verdict = f"Wrote {result.written}." if result.written else verdict
     return (markup.markdown if form == "markdown" else markup.terminal)([*blocks, *notes, verdict])
 
 
@@ -74,8 +76,9 @@ def _row(change: Change) -> list[str]:
         number(None if value is None or before.value is None else value - before.value, "+.3f"),
         number(_seconds(before, change), ".2f"),
         number(_seconds(change.now, change), ".2f"),
-        "; ".join(change.problems.values())
-        or ("ok" if before.value is not None else f"{before.metric} is unguarded"),
+        "; ".join(
+            [*(change.problems.values() or ["ok"]), *(f"{name} is unguarded" for name in change.unguarded)]
+        ),
     ]
 
 

@@ -1,35 +1,23 @@
 """A run's summary in words and tables, the same for every output format."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..results.experiment import Experiment
 from ..results.summary import HIDDEN, DatasetResult, MethodResult, MetricResult, Size, Summary
+from . import across
 from .markup import Block, Heading, Table
+from .numbers import interval, label, number, p_value
 
-LABELS = {"auroc": "AUROC", "auprc": "AUPRC", "ppv": "PPV", "npv": "NPV", "brier": "Brier"}
 SECONDARY = ("auprc", "ppv", "npv", "brier")  # left to the files, so that the terminal's table stays narrow
 WHY_HIDDEN = (
     "A figure is hidden where it would give away a count of 1 to 10 real patients; "
     "the exact figures are in private/summary.json."
 )
+NOT_WITHHELD = (
+    "harness 0.1.0 made this run, whose figures can give away small counts. Run it again to share it."
+)
 NOT_ISOLATED = "The folds were not isolated, since one process ran them all (--debug)."
-
-
-def label(metric: str) -> str:
-    return LABELS.get(metric, metric)
-
-
-def number(value: float | None, form: str = ".3f") -> str:
-    return "n/a" if value is None else format(value, form)
-
-
-def interval(ci: Sequence[float] | None, form: str = ".3f") -> str:
-    return "n/a" if ci is None else f"{ci[0]:{form}} to {ci[1]:{form}}"
-
-
-def p_value(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else number(p)
 
 
 def blocks(summary: Summary, *, brief: bool) -> Iterator[Block]:
@@ -40,13 +28,13 @@ def blocks(summary: Summary, *, brief: bool) -> Iterator[Block]:
         if dataset.finished and not dataset.hidden:
             yield from quality_tables(dataset, brief=brief)
             yield comparison_table(dataset)
-        if dataset.finished:
+        if dataset.timed:
             yield timing_table(dataset)
         yield from remark_tables(dataset)
         yield answer(dataset)
-    if summary.ranks:
+    if len(summary.datasets) > 1:
         yield Heading("Across datasets")
-        yield from rank_tables(summary)
+        yield from across.blocks(summary, 2 if brief else 6)
 
 
 def caveats(summary: Summary) -> Iterator[str]:
@@ -54,7 +42,9 @@ def caveats(summary: Summary) -> Iterator[str]:
         yield NOT_ISOLATED
     methods = [method for dataset in summary.datasets for method in dataset.methods]
     hidden = [dataset.hidden or None in (dataset.patients, dataset.cases) for dataset in summary.datasets]
-    if any(hidden) or any(figure.hidden for method in methods for figure in method.metrics.values()):
+    if summary.of_version_1 and not all(dataset.simulated for dataset in summary.datasets):
+        yield NOT_WITHHELD
+    elif any(hidden) or any(figure.hidden for method in methods for figure in method.metrics.values()):
         yield WHY_HIDDEN
 
 
@@ -79,6 +69,8 @@ def description(dataset: DatasetResult, settings: Experiment) -> str:
     if dataset.external:
         protocol += f" ({_size(dataset.external)})"
     sentences = [f"{_size(dataset).capitalize()}{targets}; {protocol}; seed {settings.seed}."]
+    if settings.margin is not None:
+        sentences.append(f'"No worse" is within {settings.margin:g} of {dataset.reference}.')
     for metric, value in (dataset.ceiling or {}).items():
         if value is not None:
             sentences.append(f"Ceiling: the true risk scores {label(metric)} {number(value)}.")
@@ -93,11 +85,21 @@ def description(dataset: DatasetResult, settings: Experiment) -> str:
 
 def answer(dataset: DatasetResult) -> str:
     """The result in a sentence or two."""
+    close = [
+        row.name
+        for row in dataset.finished
+        if row.versus_reference and row.versus_reference.verdict == "no worse"
+    ]
+    also = f" Within the margin, no worse than {dataset.reference}: {', '.join(close)}."
+    return _winner(dataset) + also * bool(close)
+
+
+def _winner(dataset: DatasetResult) -> str:
     metric, reference = dataset.ranking_metric, dataset.reference
     if not dataset.finished:
         return "No method finished."
     if dataset.hidden:
-        return "The test set has too few cases or controls for any figure, so the methods are not ranked."
+        return "There are too few cases or controls for any figure, so the methods are not ranked."
     hidden = _hidden(dataset)
     if not (rows := [row for row in dataset.finished if row.name not in hidden]):
         return f"Every method's {label(metric)} is hidden, so the methods are not ranked."
@@ -109,16 +111,18 @@ def answer(dataset: DatasetResult) -> str:
         return f"{best.name} scored {score}" + (
             f"; every other {label(metric)} is hidden." if hidden else "."
         )
-    opening = f"{best.name} scored highest{' of those not hidden' if hidden else ''}, with {score}"
+    top = ("highest" if dataset.higher_is_better else "best") + " of those not hidden" * bool(hidden)
+    opening = f"{best.name} scored {top}, with {score}"
     verdicts = {row.name: row.versus_reference.verdict for row in rows if row.versus_reference}
     if reference in hidden:
         return f"{opening}; the {label(metric)} of the reference, {reference}, is hidden."
     if not verdicts:
         return f"{opening}; the reference, {reference}, did not finish."
-    if best.versus_reference and best.versus_reference.p is None and best.versus_reference.ci:
-        return f"{opening}; its lead over {reference} cannot be tested, since it does not vary."
+    tests = [row.versus_reference for row in rows if row.versus_reference]
+    if all(test.p is None and test.verdict == "no evidence" for test in tests):
+        return f"{opening}; there is no test against {reference} to show."
     if best.name == reference:
-        worse = list(verdicts.values()).count("worse")
+        worse = sum(test.verdict == "worse" or (test.p is not None and test.p < 0.05) for test in tests)
         return f"{opening}; it is the reference, and shown to be better than {worse} of the other {len(rows) - 1}."
     if not (better := [name for name, verdict in verdicts.items() if verdict == "better"]):
         which = "of them" if hidden else "method"
@@ -129,7 +133,11 @@ def answer(dataset: DatasetResult) -> str:
 def quality_tables(dataset: DatasetResult, *, brief: bool, wide: bool = False) -> Iterator[Table]:
     """`wide` is for the page, which has room for more metrics, and leads with the ranking metric."""
     rows, single = dataset.finished, dataset.splits == 1
-    metrics = [name for name in rows[0].metrics if not (brief and name in SECONDARY)]
+    metrics = [
+        name
+        for name in rows[0].metrics
+        if not (brief and name in SECONDARY and name != dataset.ranking_metric)
+    ]
     if wide:
         metrics.sort(key=lambda name: name != dataset.ranking_metric)
 
@@ -164,7 +172,7 @@ def comparison_table(dataset: DatasetResult) -> Table:
 
 
 def timing_table(dataset: DatasetResult) -> Table:
-    rows = sorted(dataset.finished, key=lambda row: row.seconds)
+    rows = sorted(dataset.timed, key=lambda row: row.seconds)
     cells = [
         [
             row.name + (" (cached)" if row.cached else ""),
@@ -187,17 +195,6 @@ def remark_tables(dataset: DatasetResult) -> Iterator[Table]:
     if failed := [[row.name, row.status, row.error or ""] for row in dataset.methods if row.status != "ok"]:
         header = ["method", "status", "cause"]
         yield Table("Did not finish (tracebacks: private/errors.txt)", header, failed, (0, 1, 2))
-
-
-def rank_tables(summary: Summary) -> Iterator[Table]:
-    ranks = summary.ranks or []
-    ranked = [one.name for one in summary.datasets if all(one.name in row.ranks for row in ranks)]
-    which = "" if len(ranked) == len(summary.datasets) else " with no hidden score"
-    for names in _chunks(ranked, 3):
-        rows = [
-            [row.name, f"{row.mean_rank:.1f}", *(f"{row.ranks[name]:g}" for name in names)] for row in ranks
-        ]
-        yield Table(f"Rank on each dataset{which} (1 is best)", ["method", "mean rank", *names], rows)
 
 
 def _hidden(dataset: DatasetResult) -> set[str]:

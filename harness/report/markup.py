@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tabulate import tabulate
@@ -65,8 +66,8 @@ def latex(blocks: Iterable[Block]) -> str:
         if isinstance(block, Heading):
             return rf"\subsection*{{{one(block.text)}}}"
         if isinstance(block, str):
-            return _latex_text(block)
-        table = _tabulated(block, "latex_raw", lambda text: re.sub(r"^([\[*])", r"{\1}", _latex_text(text)))
+            return latex_text(block)
+        table = _tabulated(block, "latex_raw", partial(latex_text, in_row=True))
         return f"\\paragraph{{{one(block.title)}}}\\mbox{{}}\n\n{{\\footnotesize\n{table}}}"
 
     return "\n\n".join(map(one, blocks))
@@ -124,5 +125,7 @@ _LATEX = {
 }
 
 
-def _latex_text(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX))
+def latex_text(text: str, *, in_row: bool = False) -> str:
+    """At the start of a table's row, a bracket or a star would belong to the line break before it."""
+    escaped = printable(text).translate(str.maketrans(_LATEX))
+    return re.sub(r"^([\[*])", r"{\1}", escaped) if in_row else escaped

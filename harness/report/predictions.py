@@ -1,52 +1,72 @@
-"""Every prediction of a run, as one Parquet file written a fold at a time."""
+"""Every prediction and every score of a run, as Parquet files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..analysis.evaluation import Evaluation
+from ..engine.fingerprints import short_digest
+from ..engine.splits import row_numbers
+from .parquet import coded_text, write_parquet
 
-TEXT = pa.dictionary(pa.int32(), pa.string())
-SCHEMA = pa.schema(
-    {
-        "dataset": TEXT,
-        "method": TEXT,
-        "repeat": pa.int32(),
-        "fold": pa.int32(),
-        "patient": TEXT,
-        "target": TEXT,
-        "label": pa.bool_(),
-        "at_risk": pa.bool_(),
-        "score": pa.float64(),
-        "probability": pa.float64(),
-        "decision": pa.bool_(),
-    }
-)
+Part = dict[str, Any]
 
 
 def write_predictions(path: Path, evaluations: Sequence[Evaluation]) -> None:
-    repeated = [field.name for field in SCHEMA if field.type != pa.float64()]
-    # Without the stored schema, readers get plain text where this writer saves time with dictionaries.
-    with pq.ParquetWriter(
-        path, SCHEMA, store_schema=False, use_dictionary=repeated, write_statistics=False
-    ) as writer:
-        for evaluation in evaluations:
-            names = evaluation.cohort.labelled.targets
-            for place, fold in enumerate(evaluation.folds):
-                patient, target = np.indices((len(fold.rows), len(names)), np.int32).reshape(2, -1)
-                same = np.zeros_like(patient)
-                ids = np.asarray(evaluation.tested.patient)[fold.rows].astype(str)
-                dataset = _text(same, [evaluation.name])
-                keys = [same + fold.repeat, same + fold.fold, _text(patient, ids), _text(target, names)]
-                for method in evaluation.finished:
-                    one = method.folds[place]
-                    cells = (one.labels, one.at_risk, one.scores, one.probabilities, one.decisions)
-                    columns = [dataset, _text(same, [method.name]), *keys, *(cell.ravel() for cell in cells)]
-                    writer.write_table(pa.table(columns, schema=SCHEMA))
+    """Of the test rows, by patient."""
+    nothing = np.zeros(0, int)
+    flags, numbers = nothing.astype(bool), nothing.astype(float)
+    empty = _keys(evaluations[0], "", 0, nothing) | {
+        "patient": coded_text(nothing, []),
+        "target": coded_text(nothing, []),
+    }
+    empty |= {"label": flags, "at_risk": flags, "score": numbers, "probability": numbers, "decision": flags}
+    write_parquet(path, chain([empty], *map(_predictions, evaluations)))
 
 
-def _text(index: np.ndarray, values: Sequence[str] | np.ndarray) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(index, pa.array(values, pa.string()))
+def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
+    """Of the tuning and the test rows, as `--scores` reads them."""
+    write_parquet(path, chain(*map(_scores, evaluations)))
+
+
+def _predictions(evaluation: Evaluation) -> Iterator[Part]:
+    targets = evaluation.cohort.labelled.targets
+    for place, fold in enumerate(evaluation.folds):
+        row, target = np.indices((len(fold.rows), len(targets))).reshape(2, -1)
+        who = {
+            "patient": coded_text(row, np.asarray(evaluation.tested.patient)[fold.rows]),
+            "target": coded_text(target, targets),
+        }
+        for method in evaluation.finished:
+            one = method.folds[place]
+            cells = {"label": one.labels, "at_risk": one.at_risk, "score": one.scores}
+            cells |= {"probability": one.probabilities, "decision": one.decisions}
+            yield (
+                _keys(evaluation, method.name, place, row)
+                | who
+                | {name: cell.ravel() for name, cell in cells.items()}
+            )
+
+
+def _scores(evaluation: Evaluation) -> Iterator[Part]:
+    targets, (training, tested) = (
+        evaluation.cohort.labelled.targets,
+        row_numbers(evaluation.cohort, evaluation.tested),
+    )
+    for place, fold in enumerate(evaluation.folds):
+        rows = np.concatenate([training[fold.tuning], tested[fold.rows]])
+        row, target = np.indices((len(rows), len(targets))).reshape(2, -1)
+        who = {"row": rows[row], "target": coded_text(target, targets)}
+        who["digest"] = coded_text(0 * row, [short_digest(evaluation.digest)])
+        for method in evaluation.finished:
+            scores = np.concatenate([method.tuning_scores[place], method.folds[place].scores])
+            yield _keys(evaluation, method.name, place, row) | who | {"score": scores.ravel()}
+
+
+def _keys(evaluation: Evaluation, method: str, place: int, rows: np.ndarray) -> Part:
+    same, fold = np.zeros_like(rows), evaluation.folds[place]
+    names = {"dataset": coded_text(same, [evaluation.name]), "method": coded_text(same, [method])}
+    return names | {"repeat": fold.repeat, "fold": fold.fold}

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle
 from pathlib import Path
 from typing import Literal
 
@@ -13,13 +12,12 @@ from ..results.reproduction import Manifest
 from ..store.outputs import Output
 from . import markup, plots
 from .markup import Block, Heading, Table
-from .plots.chart import COLOURS, Axis, Chart, Look, Series, estimate, shortened, subtitle, within_row
+from .plots.chart import Axis, Chart, Series, estimate, nth_look, shortened, subtitle, within_row
 
 Row = Mapping[str, object]
 
 README, MANIFEST = "README.md", "reproduction.json"
 SPREADS = (" SD", " low", " high")  # "AUROC SD" belongs to "AUROC", and shares its cell on the page
-MARKERS = "osD^v<>P"
 
 
 @dataclass(frozen=True)
@@ -58,15 +56,15 @@ def write_reproduction(
     )
     with reproduction_output(folder).writing() as files:
         for name, text in {MANIFEST: manifest.but(files=sorted(texts)).text() + "\n", **texts}.items():
-            files.text(folder / name, text)
+            files.write(folder / name, text)
 
 
 def render_reproduction(
     title: str, opening: Sequence[str], sections: Sequence[Section], *, dataset: str, simulated: bool
-) -> dict[str, str]:
-    """Each file's text, by its name. Plots too are of the rounded figures, which could be measured off them."""
+) -> dict[str, str | bytes]:
+    """Each file, by its name. Plots too are of the rounded figures, which could be measured off them."""
     decimals = 5 if simulated else 3
-    files, page = {}, [f"# {title}", markup.markdown(opening)]
+    files, charts, page = {}, {}, [f"# {title}", markup.markdown(opening)]
     for section in sections:
         name, rows = section.name, [_rounded(row, decimals) for row in section.rows]
         page.append(
@@ -74,11 +72,10 @@ def render_reproduction(
         )
         files[f"{name}.csv"] = markup.csv_text([{"simulated": simulated, **row} for row in rows]) + "\n"
         if section.plot and rows:
-            chart = _chart(section.title, subtitle(dataset, simulated), rows, section.plot)
-            files[f"{name}.svg"] = plots.export(chart, "svg").decode()
+            charts[name] = _chart(section.title, subtitle(dataset, simulated), rows, section.plot)
             page.append(f"![{section.title}]({name}.svg)")
         page.append(f"Table: [{name}.csv]({name}.csv)")
-    return {README: "\n\n".join(page) + "\n", **files}
+    return {README: "\n\n".join(page) + "\n", **files, **plots.export(charts)}
 
 
 def blocks(section: Section) -> Iterator[Block]:
@@ -119,10 +116,7 @@ def _cell(row: Row, column: str, digits: int) -> str:
 
 def _chart(title: str, facts: str, rows: Sequence[Row], plot: Plot) -> Chart:
     key, count, lowest = next(iter(rows[0])), len(plot.columns), 0 if plot.log else -math.inf
-    looks = [
-        Look(colour, 1.5, marker=marker, size=7) for colour, marker in zip(COLOURS, MARKERS, strict=True)
-    ]
-    legend = list(zip(plot.columns, cycle(looks)))
+    legend = [(column, nth_look(place)) for place, column in enumerate(plot.columns)]
     series = []
     for place, (column, look) in enumerate(legend):
         figures = [_numbers(row, column) for row in rows]

@@ -7,15 +7,19 @@ from pathlib import Path
 from ..analysis.disclosure import published
 from ..analysis.evaluation import Evaluation
 from ..core.errors import BadInput
+from ..engine.experiment_file import PLACES
 from ..results.figures import Figures
 from ..results.summary import Summary
-from ..store.outputs import PRIVATE, Output
+from ..store.outputs import PRIVATE, Output, starts_with
+from . import across
+from .experiment_file import EXPERIMENT, OPENING, render_experiment
 from .formats import Format, render
-from .page import PAGE_FILES, render_page
+from .page import page_files, render_page
 
-SUMMARY, FIGURES = "summary.json", "figures.json"
-EXACT, PREDICTIONS, TABLES, ERRORS = (
-    f"{PRIVATE}/{name}" for name in (SUMMARY, "predictions.parquet", "tables.json", "errors.txt")
+SUMMARY, FIGURES, PAPER_TABLE = "summary.json", "figures.json", "table.tex"
+EXACT, PREDICTIONS, SCORES, TABLES, ERRORS = (
+    f"{PRIVATE}/{name}"
+    for name in (SUMMARY, "predictions.parquet", "scores.parquet", "tables.json", "errors.txt")
 )
 TABLES_FORMAT = 1
 LEADERBOARDS: dict[str, Format] = {
@@ -24,23 +28,42 @@ LEADERBOARDS: dict[str, Format] = {
     "leaderboard.md": "markdown",
     "leaderboard.tex": "latex",
 }
-RUN_FILES = [*LEADERBOARDS, FIGURES, *PAGE_FILES, EXACT, PREDICTIONS, TABLES, ERRORS]
+RUN_FILES = [
+    *LEADERBOARDS,
+    PAPER_TABLE,
+    EXPERIMENT,
+    FIGURES,
+    EXACT,
+    PREDICTIONS,
+    SCORES,
+    TABLES,
+    ERRORS,
+    PLACES,
+]
 
 
-def run_output(folder: Path, patterns: Sequence[str] = RUN_FILES) -> Output:
-    return Output("from harness run", folder, patterns, Summary.is_at(folder / SUMMARY))
+OPENINGS = {PAPER_TABLE: across.OPENING, EXPERIMENT: OPENING}  # users give their own files these names too
+
+
+def run_output(folder: Path, beside_page: Sequence[str] = RUN_FILES) -> Output:
+    earlier = Summary.read(folder / SUMMARY) if Summary.is_at(folder / SUMMARY) else None
+    for name, opening in OPENINGS.items():
+        if name in beside_page:
+            Output.file("from harness run", folder / name, starts_with(opening.encode())).check()
+    return Output("from harness run", folder, [*beside_page, *page_files(earlier)], earlier is not None)
 
 
 def write_run(summary: Summary, figures: Figures | None, evaluations: Sequence[Evaluation]) -> None:
-    from .predictions import write_predictions  # Arrow is slow to import
+    from .predictions import write_predictions, write_scores  # Arrow is slow to import
 
     folder, shown = Path(summary.folder), published(summary)
-    texts = {name: render(shown, form) + "\n" for name, form in LEADERBOARDS.items()}
+    texts: dict[str, str | bytes] = {name: render(shown, form) + "\n" for name, form in LEADERBOARDS.items()}
+    texts |= {PAPER_TABLE: across.paper_table(shown) + "\n", **render_experiment(summary.settings, folder)}
     if figures:
         figures = published(figures, summary)
         texts |= {FIGURES: figures.text(indent=None) + "\n", **render_page(shown, figures)}
     tables = {one.name: one.tables for one in evaluations}
-    private = {
+    texts |= {
         EXACT: summary.text() + "\n",
         TABLES: json.dumps({"format": TABLES_FORMAT, "datasets": tables}),
     }
@@ -50,11 +73,13 @@ def write_run(summary: Summary, figures: Figures | None, evaluations: Sequence[E
         for method in one.methods
         if method.traceback
     ]:
-        private[ERRORS] = "\n".join(errors)
+        texts[ERRORS] = "\n".join(errors)
     with run_output(folder).writing() as files:
-        for name, text in (texts | private).items():
-            files.text(folder / name, text, private=name in private)
+        for name, text in texts.items():
+            files.write(folder / name, text, private=name.startswith(PRIVATE))
         write_predictions(files.path(folder / PREDICTIONS, private=True), evaluations)
+        if any(one.finished for one in evaluations):
+            write_scores(files.path(folder / SCORES, private=True), evaluations)
 
 
 def write_page(folder: Path) -> None:
@@ -68,6 +93,6 @@ def write_page(folder: Path) -> None:
         texts = render_page(summary, figures)
     except (LookupError, ValueError, ArithmeticError) as error:
         raise BadInput(f"{folder}: {SUMMARY} or {FIGURES} is damaged. Run it again.") from error
-    with run_output(folder, PAGE_FILES).writing() as files:
+    with run_output(folder, []).writing() as files:
         for name, text in texts.items():
-            files.text(folder / name, text)
+            files.write(folder / name, text)

@@ -11,10 +11,11 @@ from ..core.spreadsheets import spreadsheet_text
 from ..store.outputs import Output, starts_with
 
 Columns = Mapping[str, NDArray | None]  # each patients x targets
+HEADERS = b"patient,target,score,probability,decision\n", b"patient,target,score,decision\n"
 
 
 def scores_file(path: str | Path) -> Output:
-    return Output.file("a file of scores", path, starts_with(b"patient,target,score,"))
+    return Output.file("a file of scores", path, starts_with(*HEADERS))
 
 
 def scores_frame(patients: Sequence[str], targets: Sequence[str], columns: Columns) -> pd.DataFrame:

@@ -26,6 +26,9 @@ class CodeLoss(Loss):
     odds_ratio_low: float | None
     odds_ratio_high: float | None
     without: tuple[int, int] | None = None  # the cases and controls without it; never published
+    discordant: tuple[int, int] | None = (
+        None  # the matched sets that raise and lower the ratio; never published
+    )
 
 
 class GroupLoss(Loss):

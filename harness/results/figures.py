@@ -27,9 +27,15 @@ class SubgroupResult(Record):
     ci: Interval
 
 
+class TrainingCurve(Record):
+    step: str  # such as "epoch"
+    losses: dict[str, Points]
+
+
 class MethodFigures(Record):
     curves: dict[str, Points]  # roc, precision-recall, calibration and decision; or recall
     subgroups: dict[str, SubgroupResult]
+    training: TrainingCurve | None = None  # in the first fold
 
 
 class DatasetFigures(Record):

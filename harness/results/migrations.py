@@ -9,4 +9,14 @@ def summary_from_1(summary: Content) -> Content:
     """Version 1 gave the number of splits only as the length of each metric's `folds`."""
     settings = summary["settings"]
     splits = settings["folds"] * settings["repeats"] if settings["protocol"] == "kfold" else 1
-    return summary | {"datasets": [dataset | {"splits": splits} for dataset in summary["datasets"]]}
+    datasets = [dataset | {"splits": splits} for dataset in summary["datasets"]]
+    return summary | {"datasets": datasets, "of_version_1": True}
+
+
+def baseline_from_1(baseline: Content) -> Content:
+    """Version 1 held the ranking metric alone, and one time for fitting and predicting."""
+
+    def mark(value: float, runtime: float, **names: Any) -> Content:
+        return names | {"metrics": {names["metric"]: value}, "costs": {"a run": runtime}}
+
+    return baseline | {"marks": [mark(**one) for one in baseline["marks"]]}

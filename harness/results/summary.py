@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from ..core.cohort import Window
 from .experiment import Experiment
@@ -20,6 +20,7 @@ class MetricResult(Record):
     sd: float | None = None
     ci: Interval | None = None
     folds: list[float | None] | None = None
+    higher_is_better: bool = True
     uses_decisions: bool = False  # so it tells of the four cells
     hidden: bool = False  # withheld, rather than undefined
 
@@ -42,6 +43,9 @@ class MethodCounts(Record):
 
     cells: list[list[Cells]] = []  # one target: for each repeat, for each fold
     two_scores: list[Cells] = []  # if there are only two scores: for each repeat, with the higher as the flag
+    discordant: list[
+        int
+    ] = []  # of the controls and the cases: flagged by the reference alone, and by it alone
     found: list[list[float]] = []  # several targets: for each repeat, new diseases in the top 0, 1, ... all
 
 
@@ -126,11 +130,24 @@ class DatasetResult(Size):
     def finished(self) -> list[MethodResult]:
         return [method for method in self.methods if method.status == "ok"]
 
+    @property
+    def timed(self) -> list[MethodResult]:
+        """Those that finished here, and not elsewhere."""
+        return [method for method in self.methods if method.fit_seconds is not None]
+
 
 class Rank(Record):
     name: str
     mean_rank: float
     ranks: dict[str, float]  # by dataset
+
+
+class Friedman(Record):
+    """Whether the methods rank alike over the datasets."""
+
+    statistic: float
+    p: float
+    critical_difference: float  # Nemenyi's, between two mean ranks
 
 
 class Summary(Document):
@@ -139,9 +156,11 @@ class Summary(Document):
     format: int = 2
     folder: str = ""
     seed: int
+    of_version_1: bool = Field(default=False, exclude=True)  # which withheld less
     isolated: bool = True  # False under --debug, where one process ran every fold
     datasets: list[DatasetResult]
     ranks: list[Rank] | None  # over the datasets whose figures are all there, if those are several
+    friedman: Friedman | None = None
     settings: Experiment
     versions: dict[str, str]
 

@@ -1,6 +1,7 @@
 """Finds what each distinct cell of a table's codes means, and refuses a column that is not what it is said to be."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,8 +35,12 @@ class CodeColumn:
 def read_code_column(database: Database, source: EventTable, long: LongTable) -> CodeColumn:
     columns = source.columns
     declared = normalise_system(columns.system or "")
-    as_text = identifier("raw") if declared and declared not in SHAPES else cleaned("raw")
-    cells = distinct(database, long.table.sql, name(long.code), as_text)
+    cells = distinct(database, long.table.sql, name(long.code), cleaned("raw"))
+    decimals = {
+        match[1].strip("0") for value in cells.values if (match := re.fullmatch(r".*\d\.(\d+)", value))
+    }
+    if declared and declared not in SHAPES and decimals == {""}:  # whole numbers, from a column of floats
+        cells = distinct(database, long.table.sql, name(long.code), identifier("raw"))
     qualify = source.qualify or (f"{declared}:".__add__ if declared else str)
     qualified = list(map(qualify, cells.values))
 

@@ -98,7 +98,11 @@ def _refuse_other_columns(
             for system in systems
             for part in split_cell(system, value)
         )
-        if set(values) - {"[]"} and not any(coded) and not _few_placeholders(database, table, column, values):
+        if (
+            any(value.strip("[]0") for value in values)
+            and not any(coded)
+            and not _few_placeholders(database, table, column, values)
+        ):
             raise BadInput(
                 f'{table.label}: column "{column}" holds values such as "{values[0][:80]}", and no code of '
                 f"{' or '.join(sorted(systems))}. In code, list only the columns that hold codes."

@@ -12,7 +12,7 @@ from ..core.cohort import Attrition
 from ..core.errors import BadInput
 from .database import Database, name
 from .parsing.dates import DateColumn, read_dates
-from .parsing.days import FUTURE, PAST, day_of
+from .parsing.days import FUTURE, PAST, date_of, day_of
 from .parsing.tables import InputTable
 from .parsing.values import distinct, identifier, refuse_rounded
 from .settings import PatientsSection
@@ -71,6 +71,15 @@ def read_patients(database: Database, table: InputTable, columns: PatientsSectio
     )
     for who, fact in database.rows(f"SELECT id, conflict FROM {merged} WHERE conflict IS NOT NULL LIMIT 1"):
         raise BadInput(f'{table.label} has rows for patient "{who}" that disagree on {fact}. Correct one.')
+    for day, count in database.rows(
+        f"""SELECT died, count(*) AS patients FROM {merged}
+        WHERE (died < born AND NOT century_unknown) OR died <= {day_of(date(1900, 1, 1))}
+        GROUP BY died HAVING patients > 1 ORDER BY patients DESC LIMIT 1"""
+    ):
+        raise BadInput(
+            f"{table.label} has {date_of(day)} as the death of {count:,} patients who were born later. "
+            "If that stands for alive, leave it empty."
+        )
     ids, *life, sex = database.arrays(f"SELECT id, birth, born, died, dying, sex FROM {merged}")
     birth, born, death, dying = life
     if not len(ids):

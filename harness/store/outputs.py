@@ -45,7 +45,8 @@ class Output:
         if self.has_private and _is_foreign(self.folder / PRIVATE):
             raise self._taken(self.folder / PRIVATE)
         for path in self.present():
-            if not path.is_file() or (path.stat().st_size and not self.is_earlier):
+            is_users_link = path.is_symlink() and len(self.patterns) > 1  # a link that they name is followed
+            if not path.is_file() or is_users_link or (path.stat().st_size and not self.is_earlier):
                 raise self._taken(path)
         return self
 
@@ -94,10 +95,10 @@ def new_or_given(out: str | Path | None, output: Callable[[Path], Output]) -> It
             folder.rmdir()
 
 
-def starts_with(opening: bytes) -> Callable[[Path], bool]:
+def starts_with(*openings: bytes) -> Callable[[Path], bool]:
     def test(path: Path) -> bool:
         with path.open("rb") as stream:
-            return stream.read(len(opening)) == opening
+            return stream.read(max(map(len, openings))).startswith(openings)
 
     return test
 

@@ -48,6 +48,11 @@ def scratch(parent: Path | None = None) -> Iterator[Path]:
         yield folder
 
 
+def new_temporary_path() -> Path:
+    """For a folder that another process makes and removes. It is short, since sockets may be made in it."""
+    return _temporary_folder().absolute() / f"{PREFIX}{os.urandom(4).hex()}"
+
+
 def no_scratch_space(cause: str | None) -> BadInput:
     return BadInput(
         f"The temporary folder {_temporary_folder()} cannot be written: {cause}. "

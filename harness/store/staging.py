@@ -34,13 +34,14 @@ class Staging:
             self.private.add(place)
         return self.drafts[place]
 
-    def text(self, target: Path, text: str, *, private: bool = False) -> None:
-        self.path(target, private=private).write_text(text, "utf-8", "backslashreplace")
+    def write(self, target: Path, text: str | bytes, *, private: bool = False) -> None:
+        content = text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
+        self.path(target, private=private).write_bytes(content)
 
     def private_folder(self, folder: Path) -> None:
         """Only its owner can open it, and git ignores it wherever it lies."""
         self.private_folders.append(real(folder))
-        self.text(folder / GITIGNORE, IGNORE_ALL)
+        self.write(folder / GITIGNORE, IGNORE_ALL)
 
     def commit(self) -> None:
         for place, draft in self.drafts.items():

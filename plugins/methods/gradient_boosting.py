@@ -17,6 +17,7 @@ from scipy import sparse
 from harness import (
     CodeMatrix,
     Demographics,
+    FitReport,
     Histories,
     Measures,
     Method,
@@ -100,6 +101,7 @@ class Distinct:
 class Booster:
     settings: dict[str, Any]
     trees: Any = field(default=None, repr=False)
+    report: FitReport | None = None
 
     def fit(self, x: sparse.csr_array, y: NDArray, eval_set: list[tuple[sparse.csr_array, NDArray]]) -> None:
         import lightgbm
@@ -111,9 +113,16 @@ class Booster:
             train.create_valid(sparse.csr_matrix(rows), labels) for rows, labels in eval_set if len(labels)
         ]
         stop = [lightgbm.early_stopping(PATIENCE, verbose=False)] if tuning else []
+        history: dict[str, Any] = {}
+        callbacks = [*stop, lightgbm.record_evaluation(history)]
         self.trees = lightgbm.train(
-            settings, train, MOST_TREES if tuning else PATIENCE, tuning, callbacks=stop
+            settings, train, MOST_TREES if tuning else PATIENCE, tuning, callbacks=callbacks
         )
+        if tuning:
+            losses = history["valid_0"]["binary_logloss"]
+            self.report = FitReport(
+                tables={"loss by tree": {"tree": range(1, len(losses) + 1), "tuning_loss": losses}}
+            )
 
     def decision_function(self, x: sparse.csr_array) -> NDArray[np.float64]:
         return self.trees.predict(sparse.csr_matrix(x), raw_score=True)

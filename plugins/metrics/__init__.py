@@ -13,7 +13,9 @@ proportion = partial(Metric, bounds=(0.0, 1.0))
 
 
 def ratio(name: str, terms: Callable[[Predictions], Terms], **options: Any) -> Metric:
-    return proportion(name, Ratio(terms).compute, influence=Ratio(terms).influence, **options)
+    compute = partial(Ratio.compute, Ratio(terms))
+    compute.__doc__ = getattr(terms, "func", terms).__doc__  # for harness list
+    return proportion(name, compute, influence=Ratio(terms).influence, **options)
 
 
 @hookimpl

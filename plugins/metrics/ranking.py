@@ -40,9 +40,13 @@ def auroc_influence(fold: Predictions, patients: Predictions) -> Floats:
     """DeLong's placements: for a case the share of controls below it, for a control the share of cases above."""
     targets, influence = _sorted_scores(fold), np.zeros(len(patients.labels))
     scores, is_case, is_control = _by_target(patients)
+    several, mean = len(scores) > 1, auroc(fold)
     for target, cases, controls, value in targets:
-        rows = is_case[target].nonzero()[0]
-        influence[rows] += (_share_below(scores[target][rows], controls) - value) / len(cases)
+        rows, count = is_case[target].nonzero()[0], len(cases)
+        # A rare target's few cases lie close to their own mean, and a lone one is it.
+        centre = mean if several and count == 1 else value
+        share = 1 / math.sqrt(count * (count - 1)) if several and count > 1 else 1 / count
+        influence[rows] += (_share_below(scores[target][rows], controls) - centre) * share
         influence += is_control[target] * (1 - value - _share_below(scores[target], cases)) / len(controls)
     return influence / max(len(targets), 1)
 

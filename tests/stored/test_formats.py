@@ -46,3 +46,11 @@ def test_a_newer_study_file_is_refused(samples):
     study.write_text("version = 99\n" + study.read_text())
     with pytest.raises(harness.BadInput, match="newer harness"):
         harness.cohort(study)
+
+
+@pytest.mark.parametrize("version", sorted(path.parts[-3] for path in HERE.glob("*/run/experiment.toml")))
+def test_a_runs_experiment_gives_the_figure_that_it_gave(version):
+    run = shutil.copytree(HERE / version, Path("samples")) / "run"
+    best = json.loads((run / "summary.json").read_text())["datasets"][0]["methods"][0]
+    again = harness.run(run / "experiment.toml", report=False).leaderboard
+    assert again["auroc"][0] == pytest.approx(best["metrics"]["auroc"]["mean"])

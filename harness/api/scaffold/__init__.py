@@ -33,5 +33,5 @@ def new(kind: str, name: str, parent: str | Path = ".") -> Path:
     with Output("a new plugin", folder, list(files)).writing() as drafts:
         for file, template in files.items():
             text = templates.get_template(f"{template}.jinja").render(kind=kind, name=name, package=package)
-            drafts.text(folder / file, text)
+            drafts.write(folder / file, text)
     return folder

@@ -1,13 +1,14 @@
 """The lists of [outcome], as indexes into a source's terms."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from ...codes.lists import missed_icd_version, suggest_codes
 from ...codes.names import code_name
 from ...codes.roll_ups import is_chronic, roll_up
-from ...codes.spelling import ICD, normalise_system
+from ...codes.spelling import ICD, SHAPES, normalise_system
 from ...core.errors import BadInput
 from ..code_index import CodeIndex
 from ..settings import Outcome
@@ -56,17 +57,30 @@ def matching(outcome: Outcome, key: str, listed: Sequence[str], index: CodeIndex
 
 def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], index: CodeIndex) -> None:
     systems = {normalise_system(entry.partition(":")[0]) for entry in listed}
-    if systems & {"snomed", "omop"} and any(name.startswith("omop:") for name in index.names):
+    concepts = {index.terms[term].concept for term in found} - {""}
+    missed = {  # the ICD versions of each term that is not found, though its concept is
+        term: {name.partition(":")[0] for name in (term.code, *term.aliases)} & ICD
+        for place, term in enumerate(index.terms)
+        if term.concept in concepts and place not in found
+    }
+    standard = systems & {"snomed", "omop"} and any(name.startswith("omop:") for name in index.names)
+    if standard and all(versions & systems for versions in missed.values()):
         return  # a standard concept finds its records in every system
     if other := missed_icd_version(listed, index.names):
         raise BadInput(
             f"outcome.{key} has no {other} code, but the source holds both ICD-9 and ICD-10, so patients coded in "
             f'{other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'
         )
-    concepts = {index.terms[term].concept for term in found} - {""}
-    for place, term in enumerate(index.terms):
-        coded_in = {name.partition(":")[0] for name in (term.code, *term.aliases)}
-        if term.concept in concepts and place not in found and systems & ICD and not coded_in & ICD:
+    if not systems & ICD:
+        return
+    for other in sorted({name.partition(":")[0] for name in index.names} - systems - set(SHAPES)):
+        if re.search(r"icd(\W*(9|10)|$)", other):
+            raise BadInput(
+                f'The source has codes of "{other}", which outcome.{key} would miss. Name that system icd9 or icd10 '
+                f'(see system_codes), or add "{other}:..." codes, {OR_ALLOW}.'
+            )
+    for term, versions in missed.items():
+        if not versions:
             raise BadInput(
                 f"outcome.{key} finds records of the concept {term.concept} by their ICD codes, but others of it have "
                 f'none and would be missed. Add "{term.concept}", {OR_ALLOW}.'

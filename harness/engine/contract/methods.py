@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...core.errors import BadInput, MethodFailed
 from ...core.histories import Labelled
 from ...core.plugins import Method
+from ...results.experiment import TRIALS
 from ..executors.hosted import HostedModel
 from ..fingerprints import data_digest
 from ..invented import BACKGROUND, invented_patients
@@ -114,7 +115,7 @@ class MethodRules:
         if not self._method.grid:
             raise Skipped("it has no grid, so --tune leaves it as it is")
         try:
-            points, model = candidates(self._method, self._parameters, tune=True, seed=SEED), self._another()
+            points, model = candidates(self._method, self._parameters, TRIALS, SEED), self._another()
         except BadInput as error:
             raise Broken(error) from None
         for parameters in points:
@@ -140,11 +141,12 @@ class MethodRules:
 
     @cached_property
     def _after_another_fit(self) -> NDArray[np.float64]:
-        """In a process that first saw other patients, with the opposite labels and a code of their own."""
+        """In a process that first saw the opposite labels: of patients with a code of their own, and the test's."""
         others = invented_patients(TRAIN + TUNING, targets=1, seed=0)
         histories = others.histories.renamed(lambda code: "icd9:999.9" if code == BACKGROUND[0] else code)
         others, model = replace(others, histories=histories, labels=~others.labels), self._another()
         model.fit(others[:TRAIN], others[TRAIN:])
+        model.fit(*(replace(part, labels=~part.labels) for part in (self._test, self._tuning)))
         return _fitted_scores(model, self._train, self._tuning, self._test)
 
     def _another(self) -> HostedModel:

@@ -49,7 +49,7 @@ def _attempts(
     rules = MethodRules(
         entry.record,
         parameters,
-        lambda: HostedModel(ref.name, parameters, SEED, start(partial(JobRunner, ref)), timeout),
+        lambda: HostedModel(ref, parameters, SEED, start(partial(JobRunner, ref)), timeout),
     )
 
     def attempt(name: str) -> Finding | Failure:

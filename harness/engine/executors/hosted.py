@@ -35,7 +35,7 @@ class JobRefused(BadInput):
 
 @dataclass(frozen=True)
 class HostedModel:
-    name: str
+    method: PluginRef
     parameters: Parameters
     seed: int
     worker: Worker
@@ -44,9 +44,7 @@ class HostedModel:
     @classmethod
     def of(cls, method: PluginRef, parameters: Parameters, seed: int) -> Self:
         """On every core, since no other job runs beside it."""
-        return cls(
-            method.name, parameters, seed, ProcessWorker(partial(JobRunner, method), allowance.cores())
-        )
+        return cls(method, parameters, seed, ProcessWorker(partial(JobRunner, method), allowance.cores()))
 
     def build(self) -> None:
         self.call(JobRunner.build, self.parameters, self.seed)
@@ -72,7 +70,7 @@ class HostedModel:
             raise (
                 JobRefused(answer)
                 if answer.refused
-                else JobFailed(f"{self.name} {doing}: {answer.cause}", answer)
+                else JobFailed(f"{self.method.name} {doing}: {answer.cause}", answer)
             )
         return answer
 

@@ -7,6 +7,7 @@ before they load, and would leave a worker running when its parent is killed.
 import atexit
 import gc
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.reduction import recvfds, sendfds
+from pathlib import Path
 
 THREAD_COUNTS = (
     *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")),
@@ -72,7 +74,10 @@ def start_server() -> socket.socket:
 
 
 def request_worker(channel: int, status: int) -> None:
-    """The worker answers calls on `channel`, and is killed when `status` closes. Its exit code comes there."""
+    """The worker answers calls on `channel`, and is killed when `status` closes.
+
+    On `status` go the name of its temporary folder, and later its exit code.
+    """
     requests = start_server()
     with _lock:
         sendfds(requests, [channel, status, 2])
@@ -116,8 +121,11 @@ def _preload() -> None:
 
 
 def _supervise(descriptors: Sequence[int]) -> None:
-    """The worker gets a process group of its own, so that whatever it starts goes with it."""
+    """The worker gets a process group of its own, and a folder, so that whatever it starts or leaves goes with it."""
     channel, status, output = descriptors
+    temporary = Path(os.fsdecode(os.read(status, 4096)))
+    with suppress(OSError):  # a model can score on a disk that is read-only
+        temporary.mkdir(0o700)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if not (worker := os.fork()):
         os.close(status)
@@ -144,4 +152,5 @@ def _supervise(descriptors: Sequence[int]) -> None:
     threading.Thread(target=wait_for_parent, daemon=True).start()
     code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     kill_group()
+    shutil.rmtree(temporary, ignore_errors=True)
     os.write(status, b"%d" % code)

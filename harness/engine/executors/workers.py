@@ -1,5 +1,6 @@
 """Where a plugin's code runs. A worker keeps one object, its host, and calls functions of it."""
 
+import os
 import pickle
 import signal
 import socket
@@ -11,8 +12,10 @@ from bdb import BdbQuit
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
+from ...core.errors import BadInput
+from ...store.scratch import new_temporary_path
 from ..pickling import send
 from ..plugin_errors import printing_to_stderr
 from .calls import Failure, Surroundings
@@ -22,6 +25,9 @@ Value = TypeVar("Value")
 
 START_UP_SECONDS = 20  # on top of the first call's timeout, for imports and compilation
 MOST_SECONDS = 10**7  # a socket takes no endless timeout
+ONE_OWNER = (
+    "A fitted model serves the process that made it. Save it, and call harness.load_model in each process."
+)
 
 
 class Worker(Protocol):
@@ -38,12 +44,21 @@ class ProcessWorker:
         (self.channel, their_channel), (self.status, their_status) = socket.socketpair(), socket.socketpair()
         self.stream, self.lock = self.channel.makefile("rwb"), threading.Lock()
         weakref.finalize(self, _close_all, self.stream, self.channel, self.status)
+        self.owner, temporary = os.getpid(), new_temporary_path()
+        self.status.sendall(bytes(temporary))
         with their_channel, their_status:
             request_worker(their_channel.fileno(), their_status.fileno())
-        variables = environment(threads) | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
+        variables = (
+            environment(threads) | {"TMPDIR": str(temporary)} | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
+        )
         self.opening = [(Surroundings(str(Path.cwd()), variables, threads), make_host)]
 
+    def __reduce__(self) -> NoReturn:
+        raise BadInput(ONE_OWNER)
+
     def call(self, function: Callable[..., Value], *arguments: Any, timeout: float) -> Value | Failure:
+        if os.getpid() != self.owner:  # after a fork, two callers would read each other's answers
+            raise BadInput(ONE_OWNER)
         with self.lock:
             opening, self.opening = self.opening, []
             self.channel.settimeout(min(timeout + START_UP_SECONDS * len(opening), MOST_SECONDS))
@@ -75,7 +90,8 @@ class ProcessWorker:
         if code >= 0:
             return f"the process exited with code {code}"
         hint = ", which often means that memory ran out" if -code == signal.SIGKILL else ""
-        return f"the process died of signal {signal.Signals(-code).name}{hint}"
+        name = next((known.name for known in signal.Signals if known == -code), -code)
+        return f"the process died of signal {name}{hint}"
 
 
 class InProcessWorker:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from ...results.figures import SUBGROUPS, Figures
 from ...results.summary import Summary
-from .. import cohort, leaderboards, plots
+from .. import across, cohort, leaderboards, plots
+from ..plots import across as across_charts
 from ..plots import curves, estimates
 from ..plots.dataset import PlottedDataset
 from . import tables
@@ -26,8 +27,15 @@ CHARTS = {
     "subgroups": estimates.subgroups,
 }
 PAGE = "report.html"
-# No file matches two patterns: that of "recall" covers "precision-recall".
-PAGE_FILES = (PAGE, *(f"figures/[1-9]*-*-{kind}.svg" for kind in CHARTS if kind != "precision-recall"))
+NUMBERS = ["[1-9]", "[1-9][0-9]"]
+
+
+def page_files(summary: Summary | None) -> list[str]:
+    """Patterns for the page and the plots of this run, or of any."""
+    kinds = [*CHARTS, *(f"training-{number}" for number in NUMBERS)]
+    names = [start + kind for start in (_starts(summary) if summary else ["[1-9]*-*-"]) for kind in kinds]
+    names += ["critical-difference", *(f"sweep-{number}" for number in NUMBERS)]
+    return [PAGE, *(f"figures/{name}.{form}" for name in names for form in plots.FORMS)]
 
 
 def preload() -> None:
@@ -36,18 +44,34 @@ def preload() -> None:
     _template()
 
 
-def render_page(summary: Summary, figures: Figures) -> dict[str, str]:
-    """Each file's text, by its path in the run's folder."""
-    files, parts = {}, []
-    for number, pair in enumerate(zip(summary.datasets, figures.datasets, strict=True), 1):
-        dataset, drawn = PlottedDataset(*pair), {}
-        slug = re.sub(r"[^a-z0-9]+", "-", dataset.result.name.lower())[:40].strip("-")
-        for kind, describe in CHARTS.items():
-            if chart := describe(dataset):
-                path = f"figures/{number}-{slug}-{kind}.svg"
-                files[path] = drawn[kind] = plots.export(chart, "svg", path).decode()
-        parts.append((dataset, drawn))
-    return {PAGE: _template().render(summary=summary, parts=parts) + "\n", **files}
+def render_page(summary: Summary, figures: Figures) -> dict[str, bytes]:
+    """Each file, by its path in the run's folder."""
+    datasets = [PlottedDataset(*pair) for pair in zip(summary.datasets, figures.datasets, strict=True)]
+    charts = {"": {"critical-difference": across_charts.critical_difference(summary)}}
+    charts[""] |= {f"sweep-{number}": chart for number, chart in enumerate(across_charts.sweeps(summary), 1)}
+    for start, dataset in zip(_starts(summary), datasets, strict=True):
+        own = charts[start] = {kind: describe(dataset) for kind, describe in CHARTS.items()}
+        own |= {f"training-{place}": chart for place, chart in enumerate(curves.training(dataset), 1)}
+    files = plots.export(
+        {
+            f"figures/{start}{kind}": chart
+            for start, own in charts.items()
+            for kind, chart in own.items()
+            if chart
+        }
+    )
+    whole, *drawn = (
+        {kind: files[f"figures/{start}{kind}.svg"].decode() for kind, chart in own.items() if chart}
+        for start, own in charts.items()
+    )
+    page = _template().render(summary=summary, whole=whole, parts=list(zip(datasets, drawn, strict=True)))
+    return {PAGE: f"{page}\n".encode(errors="backslashreplace"), **files}
+
+
+def _starts(summary: Summary) -> list[str]:
+    """Of the names of each dataset's plots."""
+    slugs = [re.sub(r"[^a-z0-9]+", "-", one.name.lower())[:40].strip("-") for one in summary.datasets]
+    return [f"{number}-{slug}-" for number, slug in enumerate(slugs, 1)]
 
 
 @cache
@@ -62,6 +86,7 @@ def _template() -> "Template":
         "words": leaderboards,
         "tables": tables,
         "cohort": cohort,
+        "across": across,
         "all_subgroups": SUBGROUPS,
     }
     for part in ("parts.jinja", "dataset.jinja", "page.css"):

@@ -1,11 +1,15 @@
 """The tables that only the page has."""
 
+import json
 import shlex
 
+from ...results.experiment import default_name
 from ...results.figures import SubgroupResult
 from ...results.summary import HIDDEN, Summary
 from ..markup import Table
 from ..plots.dataset import PlottedDataset
+
+REPEATED = ("set", "sweep", "scores", "plugin")
 
 
 def subgroups(dataset: PlottedDataset) -> Table:
@@ -14,7 +18,7 @@ def subgroups(dataset: PlottedDataset) -> Table:
 
     names = dataset.subgroups
     rows = [[one.name, *(cell(one.subgroups.get(name)) for name in names)] for one in dataset.methods]
-    return Table(f"{dataset.metric} by sex and age (95% interval)", ["method", *names], rows)
+    return Table(f"{dataset.subgroup_metric} by sex and age (95% interval)", ["method", *names], rows)
 
 
 def settings(summary: Summary) -> Table:
@@ -27,22 +31,35 @@ def command(summary: Summary) -> str:
     lines = ["harness run"]
     for name, values in _options(summary).items():
         option = f"--{name.replace('_', '-')}"
-        given = values if name in ("set", "plugin") else [",".join(values)]
+        given = values if name in REPEATED else [",".join(values)]
         lines += [option] if name in ("tune", "debug") else [shlex.join([option, value]) for value in given]
     return " \\\n  ".join(lines)
 
 
 def _options(summary: Summary) -> dict[str, list[str]]:
     """Each option that applies, with its values as text."""
-    given = summary.settings.model_dump() | {
-        "set": [f"{key}={value}" for key, value in summary.settings.set.items()],
-        "tune": "yes" if summary.settings.tune else None,
+    asked = summary.settings
+    given = asked.model_dump(exclude={"uses", "dataset_names", "defaults", "paths", "plugins"}) | {
+        "methods": [f"{name}={asked.uses[name]}" if name in asked.uses else name for name in asked.methods]
+        or [""],
+        "dataset": [
+            spec if name == default_name(spec) else f"{name}={spec}" for name, spec in asked.datasets.items()
+        ],
+        "scores": [f"{name}={file}" for name, file in asked.scores.items()],
+        "set": [f"{key}={_text(value)}" for key, value in asked.set.items()],
+        "sweep": [f"{key}={','.join(map(_text, values))}" for key, values in asked.sweep.items()],
+        "tune": "yes" if asked.tune else None,
+        "trials": asked.trials if asked.tune else None,
         "debug": None if summary.isolated else "yes",
     }
-    if summary.settings.protocol != "kfold":
+    if asked.protocol != "kfold":
         given |= {"folds": None, "repeats": None}
     return {
         name: list(map(str, value if isinstance(value, list) else [value]))
         for name, value in given.items()
         if value not in (None, [])
     }
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

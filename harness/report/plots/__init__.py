@@ -1,49 +1,66 @@
-"""Every plot is described as a `Chart`, and drawn by `export`. Only that and `preload` import matplotlib."""
+"""Every plot is described as a `Chart`, and drawn by matplotlib in a process of its own.
+
+There it can load while the jobs run and draw on every core, and it neither reads nor changes the caller's settings.
+"""
 
 import logging
+import math
 import os
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from importlib import import_module
-from typing import Literal
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
+from ...core.errors import MethodFailed
+from ...engine.executors.calls import Failure
+from ...engine.executors.workers import ProcessWorker
+from ...store import allowance
 from .chart import Chart
-from .svg import for_the_web
 
-_IN_USE = threading.Lock()  # matplotlib's settings and its log belong to the whole process
+FORMS = ("svg", "pdf")
 
 
 def preload() -> None:
-    """Imports matplotlib and its list of fonts. It draws nothing and sets no style, so any thread may call it."""
-    with _matplotlib():
-        pass
+    export({})
 
 
-def export(chart: Chart, form: Literal["svg", "pdf"], key: str = "") -> bytes:
-    """The same chart gives the same bytes. SVGs with different keys share no id, so one page can hold them."""
-    with _matplotlib():
-        from .drawing import drawn
+def export(charts: Mapping[str, Chart]) -> dict[str, bytes]:
+    """`NAME.svg` and `NAME.pdf` for each name. The same chart gives the same bytes, and no two SVGs share an id."""
 
-        content = drawn(chart, form, key)
-    return for_the_web(content, f"{chart.title}. {chart.subtitle}") if form == "svg" else content
+    def attempt() -> dict[str, bytes] | Failure:
+        return _worker(os.getpid()).call(_export, dict(charts), allowance.cores(), timeout=math.inf)
+
+    if isinstance(files := attempt(), Failure):  # the worker may have ended since it was last used
+        _worker.cache_clear()
+        files = attempt()
+    if isinstance(files, Failure):
+        raise MethodFailed(f"The plots cannot be drawn: {files.cause}")
+    return files
 
 
-@contextmanager
-def _matplotlib() -> Iterator[None]:
-    """Without the warnings that it logs for a read-only home, a slow font cache or a faulty matplotlibrc."""
-    log = logging.getLogger("matplotlib")
-    with _IN_USE:
-        level = log.level
-        log.setLevel(logging.ERROR)
-        try:
-            # A notebook hands down its backend, and the import fails where that is not installed.
-            if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
-                settings, os.environ["MPLBACKEND"] = import_module("matplotlib").rcParams, backend
-                with suppress(ValueError):
-                    settings["backend"] = backend
-            import_module(".drawing", __name__)
-            yield
-        finally:
-            log.setLevel(level)
+@cache
+def _worker(parent: int) -> ProcessWorker:
+    return ProcessWorker(_load_drawing)
+
+
+def _load_drawing() -> Any:
+    """Without the warnings for a read-only home, a slow font cache or a faulty matplotlibrc."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(1, 2)
+    logging.disable()
+    os.environ.pop("MPLBACKEND", None)  # a notebook hands down its own
+    from . import drawing
+
+    return drawing.drawn
+
+
+def _export(drawn: Any, charts: dict[str, Chart], cores: int) -> dict[str, bytes]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    if min(cores, len(charts)) > 1 and sys.platform == "linux":
+        with ProcessPoolExecutor(min(cores, len(charts)), get_context("fork")) as pool:
+            parts = list(pool.map(drawn, charts.values(), charts))
+    else:
+        parts = list(map(drawn, charts.values(), charts))
+    return {name: content for part in parts for name, content in part.items()}

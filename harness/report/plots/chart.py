@@ -85,3 +85,9 @@ def estimate(row: float, value: float, ci: Sequence[float] | None, look: Look, h
 def within_row(place: int, count: int) -> float:
     """How far from its row's middle to set one of several estimates."""
     return (place - (count - 1) / 2) / (count + 1.8)
+
+
+def nth_look(place: int) -> Look:
+    """The first 64 differ in colour or in marker."""
+    turn, colour = divmod(place, len(COLOURS))
+    return Look(COLOURS[colour], 1.5, marker="osD^v<>P"[(colour + turn) % 8], size=7)

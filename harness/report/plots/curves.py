@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...results.figures import RISK_CURVES, Points
-from .chart import GUIDE, QUIET, Axis, Chart, Look, Series, decimal, shortened
+from .chart import COLOURS, GUIDE, QUIET, Axis, Chart, Look, Series, decimal, shortened
 from .dataset import OTHER, PlottedDataset
 
 FAINT = Look("#c5ccd4", 1)
@@ -33,9 +33,7 @@ def decision(dataset: PlottedDataset) -> Chart | None:
     risks = sorted({risk for risk, _ in _points(dataset, "decision")})
     everybody = [(risk, base - (1 - base) * risk / (1 - risk)) for risk in risks if risk < 1]
     x = _share("Risk at which one would act", risks[-1])
-    y = Axis(
-        "Net benefit for 100 patients", [0.0, base], lambda value: decimal(100 * value), floor=-base / 20
-    )
+    y = Axis("Net benefit for 100 patients", [0.0, base], _for_hundred, floor=-base / 20)
     chart = _chart(dataset, "decision", "Decision curve", x, y, "act on everybody", everybody)
     return chart and replace(chart, series=[Series([(0, 0), (1, 0)], Look(QUIET, 1)), *chart.series])
 
@@ -47,8 +45,38 @@ def recall(dataset: PlottedDataset) -> Chart | None:
     )
 
 
+def training(dataset: PlottedDataset) -> list[Chart]:
+    """One for each method that reports its losses."""
+    charts = []
+    for name, drawn in dataset.figures.methods.items():
+        if drawn.training and drawn.training.losses:
+            looks = {"training": Look(COLOURS[0]), "tuning": Look(COLOURS[1], dashes=(9, 4))}
+            series = [
+                Series(points, looks[part], part, [0] * (len(points) == 1))
+                for part, points in drawn.training.losses.items()
+            ]
+            xs, ys = zip(*(point for one in series for point in one.points), strict=True)
+            x, y = (
+                Axis(drawn.training.step.capitalize(), [0, round(max(xs))]),
+                Axis("Loss in the first fold", ys),
+            )
+            legend = [(one.hint, one.look) for one in series]
+            charts.append(
+                Chart(f"Training of {shortened(name)}", dataset.subtitle(), x, y, series, legend, height=200)
+            )
+    return charts
+
+
 def _share(label: str, highest: float = 1) -> Axis:
-    return Axis(label, [0.0, highest or 0.01], lambda value: f"{100 * value:g}%")
+    return Axis(label, [0.0, highest or 0.01], _percent)
+
+
+def _percent(value: float) -> str:
+    return f"{100 * value:g}%"
+
+
+def _for_hundred(value: float) -> str:
+    return decimal(100 * value)
 
 
 def _points(dataset: PlottedDataset, kind: str) -> Points:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from ...core.plugins import ranking_metric
 from ...results.figures import SUBGROUPS, DatasetFigures, SubgroupResult
 from ...results.summary import DatasetResult, MethodResult
-from ..leaderboards import label
+from ..numbers import label
 from .chart import COLOURS, INK, Look, subtitle
 
 # Lines differ in dashes too, for print.
@@ -24,6 +25,7 @@ class PlottedMethod:
 class PlottedDataset:
     def __init__(self, result: DatasetResult, figures: DatasetFigures) -> None:
         self.result, self.figures, self.metric = result, figures, label(result.ranking_metric)
+        self.subgroup_metric = label(ranking_metric(result.targets))
         self.methods: list[PlottedMethod] = []  # those that finished, best first
         looks = iter(BEST)
         for place, method in enumerate([] if result.hidden else result.finished):

@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends import backend_pdf  # noqa: F401  (loaded before the process forks)
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -23,6 +24,7 @@ from matplotlib.transforms import Affine2D, Transform
 from ..markup import printable
 from . import labels
 from .chart import INK, QUIET, Axis, Chart, Look, Series
+from .svg import for_the_web
 
 MARGIN, GREY = 16, "#98a2ad"
 STYLE: dict[Any, Any] = {
@@ -31,7 +33,6 @@ STYLE: dict[Any, Any] = {
     "font.size": 11,
     "text.parse_math": False,
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
     "grid.color": "#e3e7ec",
     "axes.edgecolor": GREY,
     "axes.axisbelow": True,
@@ -46,13 +47,17 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def drawn(chart: Chart, form: str, key: str) -> bytes:
-    """In an SVG, a group whose id holds a bar has its class before the bar, and its hint after."""
-    undated = dict.fromkeys(["CreationDate"] if form == "pdf" else ["Date", "Creator", "Format", "Type"])
-    with warnings.catch_warnings(), matplotlib.rc_context(STYLE | {"svg.hashsalt": key}):
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        _figure(chart).savefig(content := io.BytesIO(), format=form, metadata=undated)
-    return content.getvalue()
+def drawn(chart: Chart, name: str) -> dict[str, bytes]:
+    """Its two files. In an SVG, a group whose id holds a bar has its class before the bar, and its hint after."""
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context(STYLE | {"svg.hashsalt": name}):
+        figure = _figure(chart)
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {
+        f"{name}.svg": for_the_web(svg.getvalue(), f"{chart.title}. {chart.subtitle}"),
+        f"{name}.pdf": pdf.getvalue(),
+    }
 
 
 def _figure(chart: Chart) -> Figure:

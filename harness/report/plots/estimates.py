@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..leaderboards import interval, number
+from ..numbers import interval, number
 from .chart import COLOURS, GUIDE, INK, Axis, Chart, Look, Series, estimate, shortened, within_row
 from .dataset import OTHER, PlottedDataset, PlottedMethod
 
@@ -47,17 +47,17 @@ def subgroups(dataset: PlottedDataset) -> Chart | None:
         if (figure := one.subgroups.get(name))
     ]
     legend = [(shortened(one.name), Look(one.look.colour)) for one in methods]
-    title, row = f"{dataset.metric} by sex and age", 10 * len(methods) + 18
-    return _rows(dataset, title, dataset.metric, dataset.subgroups, series, row, legend=legend)
+    title, row = f"{dataset.subgroup_metric} by sex and age", 10 * len(methods) + 18
+    return _rows(dataset, title, dataset.subgroup_metric, dataset.subgroups, series, row, legend=legend)
 
 
 def quality_against_time(dataset: PlottedDataset) -> Chart | None:
-    if not (scored := _scored(dataset)):
+    if not (scored := [pair for pair in _scored(dataset) if pair[0].result.fit_seconds is not None]):
         return None
     points = [(max(one.result.seconds, QUICKEST), value) for one, value in scored]
     steps = sorted(points)[:1]  # through the methods that nothing quicker beats
     for time, value in sorted(points):
-        if value > steps[-1][1]:
+        if value > steps[-1][1] if dataset.result.higher_is_better else value < steps[-1][1]:
             steps += [(time, steps[-1][1]), (time, value)]
     series = [Series(steps, Look("#cfe3f1", 3))] + [
         Series([point], one.look, one.name, [0], shortened(one.name))
@@ -65,7 +65,7 @@ def quality_against_time(dataset: PlottedDataset) -> Chart | None:
     ]
     times, values = zip(*points, strict=True)
     x = Axis("Time to fit and predict, for one fold (log scale)", times, _duration, log=True)
-    y = Axis(dataset.metric, [*values, min(max(values) + 0.02, 1)])
+    y = Axis(dataset.metric, [*values, max(values) + 0.02 * (max(values) < 0.98)])
     return Chart(f"{dataset.metric} against time", dataset.subtitle(), x, y, series, height=370)
 
 

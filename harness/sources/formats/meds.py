@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...codes.spelling import SHAPES
+from ...codes.spelling import ICD, SHAPES
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
 from ..database import one_of
@@ -45,7 +45,8 @@ def open_source(folder: SourceFolder) -> MappedSource:
     with reading(table.label):
         people = database.table(people)
 
-    timeless, rows, static = "time IS NULL", table.sql, facts
+    diagnoses = one_of("code", (code for code in codes if qualify(code).partition(":")[0] in ICD))
+    timeless, rows, static = f"(time IS NULL AND NOT coalesce({diagnoses}, false))", table.sql, facts
     if ancestry != "false":
         births = f"LEFT JOIN (SELECT subject_id, min(birth) AS birth FROM {people} GROUP BY ALL) USING (subject_id)"
         timeless += f" OR ({ancestry} AND coalesce(time::DATE <= birth::DATE, false))"

@@ -10,8 +10,8 @@ DEATH = r"^(MEDS_DEATH|SNOMED/+419620001$)"
 SEX = r"(?i)^(?:mimic_iv_)?(?:gender|sex)(?:[/:]+(.*)|_(f|m|female|male|unknown)$)"
 ANCESTRY = r"(?i)^(race|ethnicity)[/:]"  # meds_etl dates these at birth
 SYSTEMS = {  # a code's first parts: its system
-    r"diagnosis/+icd/+9": "icd9",
-    r"diagnosis/+icd/+10": "icd10",
+    r"(?:diagnosis/+)?icd/+9|diagnosis/+icd9(?:cm)?": "icd9",
+    r"(?:diagnosis/+)?icd/+10|diagnosis/+icd10(?:cm)?": "icd10",
     r"procedure/+icd/+9": "icd9proc",
     r"procedure/+icd/+10": "icd10pcs",
     r"medication|rxnorm extension|mimic_iv_drug": "drug",

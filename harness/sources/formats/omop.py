@@ -30,7 +30,7 @@ DOMAINS = {  # the prefix of a table's columns: the table, its date, and its oth
         ["days_supply", "quantity", "drug_exposure_end_date"],
     ),
     "procedure": ("procedure_occurrence", "procedure_date", ["quantity"]),
-    "observation": ("observation", "observation_date", []),
+    "observation": ("observation", "observation_date", ["value_as_concept_id", "value_as_string"]),
 }
 NAMED = {
     "drug": ("atc", "ndc", "rxnorm"),
@@ -39,6 +39,7 @@ NAMED = {
 RECORDED = {"condition": ICD, "observation": ICD, "drug": {"atc"}}  # source concepts that histories prefer
 PERIOD = ("observation_period_start_date", "observation_period_end_date")
 TO_BE_DIAGNOSED = "32892"  # the one standard status that says that there is no diagnosis yet
+DENIALS = "4188540, 45878245, 4132135, 9189, 45878583"  # the answers no, absent and negative
 RULING_OUT = (
     r"(?i)rul(e|ed|ing).?out|\br/o\b|refuted|exclu(ded|sion)|entered.in.error|to be diagnosed|known absent"
 )
@@ -127,6 +128,10 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
     if domain == "condition":
         ruled_out = f"regexp_matches(condition_status_source_value::VARCHAR, '{RULING_OUT}')"
         status = f"CASE WHEN {ruled_out} THEN '{TO_BE_DIAGNOSED}' ELSE {concept('condition_status_concept_id')} END"
+    if domain == "observation":
+        denied = "lower(trim(value_as_string::VARCHAR)) IN ('no', 'absent', 'negative')"
+        denied += f" OR TRY_CAST(value_as_concept_id AS BIGINT) IN ({DENIALS})"
+        status = f"CASE WHEN {denied} THEN '{TO_BE_DIAGNOSED}' END"
     needed = "true" if domain == "condition" and folder.source.system else f"{concept(standard)} IS NULL"
     parts = [concept(standard), concept(recorded), status, f"CASE WHEN {needed} THEN {cleaned(value)} END"]
     cell = " || '|' || ".join(f"coalesce({part}, '')" for part in parts)

@@ -103,7 +103,7 @@ def stage_delimited(database: Database, layout: CsvLayout, columns: Sequence[str
 
 
 def _no_row_swallowed(layout: CsvLayout) -> str:
-    """SQL that fails on a quoted cell whose lines would each be a whole row."""
+    """SQL that fails on a quoted cell whose lines would each be a whole row, or of which one starts like a row."""
 
     def count(character: str, within: str) -> str:
         return f"(strlen({within}) - strlen(replace({within}, {text(character)}, '')))"
@@ -113,9 +113,13 @@ def _no_row_swallowed(layout: CsvLayout) -> str:
     for index, cell in enumerate(f"c{index}" for index in range(last + 1)):
         first_line = f"split_part({cell}, chr(10), 1)"
         message = f"'a stray quote joins whole rows. Remove the one before: ' || {first_line}"
+        like_a_row = text(
+            rf"\n[^\s{delimiter}]*\d[^\s{delimiter}]*([{delimiter}][^\n{delimiter}]*){{{max(index, 2)}}}"
+        )
         cases.append(
-            f"""WHEN contains({cell}, chr(10)) AND {count(delimiter, first_line)} = {last - index}
-                AND {count(delimiter, cell)} = {last} * {count(newline, cell)} THEN error({message})"""
+            f"""WHEN contains({cell}, chr(10)) AND (regexp_matches({cell}, {like_a_row})
+                OR {count(delimiter, first_line)} = {last - index}
+                AND {count(delimiter, cell)} = {last} * {count(newline, cell)}) THEN error({message})"""
         )
     return f"CASE {' '.join(cases)} ELSE true END" if last else "true"
 

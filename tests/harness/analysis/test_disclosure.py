@@ -16,6 +16,7 @@ import harness
 from builders import labelled
 from harness import Attrition, BadInput, Cohort, FitReport, Method, Sampling
 from harness.analysis import bootstrap
+from harness.analysis.disclosure import ABSOLUTE_PATH
 from harness.report import plots
 
 F1 = """
@@ -45,7 +46,11 @@ RULE_RATES = {  # what the others come to if there are only two scores
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     """A plot's file then holds the numbers that would be drawn."""
-    monkeypatch.setattr(plots, "export", lambda chart, *_: repr([one.hint for one in chart.series]).encode())
+
+    def hints(charts):
+        return {f"{name}.svg": repr([one.hint for one in charts[name].series]).encode() for name in charts}
+
+    monkeypatch.setattr(plots, "export", hints)
     monkeypatch.setattr(bootstrap, "RESAMPLES", 10)
     Path("f1.py").write_text(F1)
 
@@ -294,3 +299,35 @@ def test_a_path_in_a_setting_a_note_or_a_message_is_cut_to_its_name():
         words in text for words in ("'weights.bin' is too old", "read codes.txt at 5 mg/dl", '"x.bin"')
     )
     assert "/home/ann/codes.txt" in str(result)
+
+
+def test_few_cases_in_training_hide_the_figures_of_an_external_test():
+    few, many = cohort(0, 300, 0.02), cohort(1, 400, 0.3)
+    shown = harness.run("prevalence", few, protocol="external", test_dataset=many)
+    assert shown.published.datasets[0].hidden and not shown.published_figures.datasets[0].methods
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("file:///home/ann/a.bin", "file:a.bin"),
+        ("/home/ann/a,/home/ann/b:/home/ann/c", "a,b:c"),
+        ("https://example.org/a/b", "https://example.org/a/b"),
+    ],
+)
+def test_a_path_is_cut_inside_a_list_or_an_address_too(value, shown):
+    assert ABSOLUTE_PATH.sub("", value) == shown
+
+
+@pytest.mark.parametrize(("years", "shown"), [(0.3, False), (8, True)])
+def test_a_difference_in_decisions_does_not_give_away_few_discordant_patients(years, shown):
+    methods = [
+        by_age("old", lambda age, _: 1.0 * (age > 50)),
+        by_age("older", lambda age, _: 1.0 * (age > 50 + years)),
+    ]
+    data = cohort(0, 1500, 0.5)
+    ill = (data.labelled.histories.age + np.random.default_rng(0).normal(0, 20, 1500) > 55)[:, None]
+    data = replace(data, labelled=replace(data.labelled, labels=ill))
+    result = harness.run(methods, data, protocol="holdout", metric="accuracy", report=False)
+    [versus] = [one.versus_reference for one in result.published.datasets[0].methods if one.name == "older"]
+    assert (versus.ci is not None, versus.p is not None) == (shown, shown)

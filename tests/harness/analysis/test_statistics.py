@@ -16,9 +16,11 @@ def test_an_estimate_has_the_interval_and_p_of_its_distribution(value, error, nu
     assert estimate.p(null) == approx(2 * expected.sf(abs(value - null) / error))
 
 
-def test_without_spread_p_is_one_for_no_difference_and_otherwise_the_sign_tests():
+def test_without_spread_p_is_one_for_no_difference_and_otherwise_the_exact_binomials():
     assert Estimate(0, 0, degrees=6).p() == 1
-    assert Estimate(0.5, 0, degrees=6).p() == approx(stats.binomtest(7, 7).pvalue)
+    assert Estimate(0.5, 0, degrees=6).p() == approx(stats.binomtest(6, 6).pvalue)
+    assert Estimate(1, 0, degrees=15).ci_within(0, 1) == approx(stats.binomtest(15, 15).proportion_ci())
+    assert Estimate(0, 0, degrees=15).p(-0.001) == 1
 
 
 def test_holm_gives_the_worked_example():

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from evaluations import METRICS, cohort_with, evaluation_of
@@ -33,7 +34,7 @@ def of_strength(seed=0, **strengths):
 def test_a_single_split_gives_the_worked_example_of_delongs_test():
     scores = {"b": [0.7, 0.3, 0.6, 0.2, 0.4, 0.6, 0.1, 0.5], "a": [0.9, 0.8, 0.5, 0.4, 0.5, 0.3, 0.2, 0.1]}
     found = differences(evaluation_of(cohort_with(np.arange(8) < 4), scores))["a"]
-    assert (found.difference, found.p) == approx((0.90625 - 0.59375, 0.191695), abs=1e-6)
+    assert (found.difference, found.p) == approx((0.90625 - 0.59375, 2 * stats.t.sf(1.305582, 3)), abs=1e-6)
     assert (found.test, found.verdict, found.p_no_worse) == ("DeLong", "no evidence", None)
 
 
@@ -77,7 +78,7 @@ def test_identical_constant_and_perfect_scores_get_a_p(protocol):
     splits = make_splits("d", COHORT, protocol)
     kinds = {"constant": np.zeros(400), "the same": np.ones(400), "perfect": LABELS * 1.0}
     scores = {name: [one] * len(splits) for name, one in kinds.items()}
-    plain, within = (differences(evaluation_of(COHORT, scores, splits, margin=one)) for one in (None, 0.01))
+    plain, within = (differences(evaluation_of(COHORT, scores, splits, margin=one)) for one in (None, 0.2))
     assert (plain["the same"].p, plain["the same"].verdict) == (1, "no evidence")
     assert (within["the same"].verdict, plain["perfect"].verdict) == ("no worse", "better")
 

@@ -4,6 +4,7 @@ import stat
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import harness
@@ -176,3 +177,15 @@ def test_an_explanation_does_not_take_over_somebody_elses_private_folder(tmp_pat
     with pytest.raises(harness.BadInput, match="private exists and is not from harness explain"):
         harness.explain("age-sex", "ra-synthetic", out=tmp_path)
     assert (tmp_path / "private/.gitignore").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("only_control", "ratio"), [(3, None), (12, 5)])
+def test_an_odds_ratio_does_not_give_away_few_discordant_pairs(only_control, ratio):
+    pairs = [(1, 1)] * 25 + [(1, 0)] * 60 + [(0, 1)] * only_control + [(0, 0)] * 110
+    ids, exposed = np.arange(2 * len(pairs)), np.ravel(pairs)
+    patients = pd.DataFrame({"patient": ids, "cutoff": "2010-01-01", "label": 1 - ids % 2, "set": ids // 2})
+    events = pd.DataFrame(
+        {"patient": ids, "date": "2009-01-01", "code": np.where(exposed, "x:told", "x:other")}
+    )
+    codes = harness.explain("naive-bayes", Cohort.from_frames(patients, events)).published.codes
+    assert next(row.odds_ratio for row in codes if row.code == "x:told") == ratio

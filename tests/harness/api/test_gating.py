@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+import harness
+from harness.analysis.calibration import calibrated
 from runs import TOYS, edit, editable_toys
 
 BASELINE = Path("baselines/toy.json")
@@ -61,7 +64,7 @@ def test_a_slower_failing_or_missing_method_fails(cli, plugin, old, new, verdict
 def test_a_baseline_that_cannot_be_used_is_bad_input(cli, plugin):
     good = json.loads(BASELINE.read_text())
     broken = [good | {"marks": []}, good | {"format": 99}, good | {"settings": {}}, [], {"format": 1}]
-    broken.append(good | {"marks": [good["marks"][0] | {"value": float("nan")}]})
+    broken.append(good | {"marks": [good["marks"][0] | {"metrics": {"auroc": float("nan")}}]})
     for text in ["", "{", *map(json.dumps, broken)]:
         BASELINE.write_text(text)
         code, out, err = cli("gate", BASELINE)
@@ -108,7 +111,7 @@ def test_a_baseline_of_real_patients_holds_the_published_view_and_no_absolute_pa
     code, out, _ = cli("gate", BASELINE, "--format", "markdown", "--max-drop", 0, "--max-rise", 0)
     assert (code, "auroc is unguarded" not in out) == (0, guarded)
     assert str(tmp_path) not in BASELINE.read_text() + out
-    value = json.loads(BASELINE.read_text())["marks"][0]["value"]
+    value = json.loads(BASELINE.read_text())["marks"][0]["metrics"]["auroc"]
     assert value == round(value, 3) if guarded else value is None
 
 
@@ -116,3 +119,63 @@ def test_deeply_nested_json_is_a_damaged_baseline(cli):
     Path("deep.json").write_text("[" * 100_000)
     code, _, error = cli("gate", "deep.json")
     assert code == 2 and "is damaged" in error
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        (
+            "        scores = self.matrix",
+            "        time.sleep(0.05)\n        scores = self.matrix",
+            "predict is",
+        ),
+        ("        time.sleep(SECONDS)", "        np.ones(50_000_000)", "memory grew"),
+    ],
+)
+def test_slower_predictions_alone_fail_and_so_does_more_memory(cli, plugin, old, new, kind):
+    edit(plugin, old, new)
+    code, out, _ = cli("gate", BASELINE, "--format", "json", "--limit", "fit=1000x")
+    [problem] = json.loads(out)["methods"][0]["problems"].values()
+    assert code == 1 and problem.startswith(kind)
+
+
+@pytest.mark.parametrize(
+    ("field", "spoil", "words"),
+    [
+        ("decisions", lambda one: one.probabilities > 0.97, "sensitivity+specificity fell"),
+        ("probabilities", lambda one: one.probabilities**6, "brier rose"),
+    ],
+)
+def test_ruined_decisions_alone_fail_and_so_do_ruined_probabilities(plugin, monkeypatch, field, spoil, words):
+    def spoilt(*arguments):
+        return replace(one := calibrated(*arguments), **{field: spoil(one)})
+
+    monkeypatch.setattr("harness.engine.evaluating.calibrated", spoilt)
+    [change] = harness.gate(BASELINE).changes
+    assert change.problems["quality"].startswith(words) and ";" not in change.problems["quality"]
+
+
+def test_an_update_stores_its_limits_and_claims_no_pass(cli, plugin):
+    code, out, _ = cli("gate", BASELINE, "--update", "--max-drop", 1, "--limit", "brier=1")
+    assert (code, out.splitlines()[-1]) == (0, "Wrote toy.json.")
+    assert (
+        cli("gate", BASELINE, "--update", "--limit", "sensitivity+specificity=2", "--limit", "AUROC=1")[0]
+        == 0
+    )
+    edit(plugin, "STRENGTH = 1", "STRENGTH = 0")
+    assert [cli("gate", BASELINE, *more)[0] for more in ([], ["--max-drop", 0.02])] == [0, 1]
+    assert "brier" in cli("gate", BASELINE, "--limit", "brir=1")[2]
+
+
+def test_a_variant_is_checked_as_the_method_that_it_uses():
+    harness.gate(
+        BASELINE, update=True, methods="reversed=means,own=means", dataset="toy", folds=2, plugin=TOYS
+    )
+    assert harness.gate(BASELINE, min_seconds=60).passed
+
+
+def test_a_method_from_python_gets_no_baseline():
+    with pytest.raises(harness.BadInput, match="could not find again"):
+        harness.gate(
+            BASELINE, update=True, methods=harness.Method("own", lambda seed: 0), dataset="ra-synthetic"
+        )

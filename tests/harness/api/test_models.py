@@ -13,7 +13,7 @@ import harness
 from builders import histories, labelled
 from harness import BadInput
 from runs import TOYS
-from toys import load
+from toys import Means, load
 
 STUDY = """
 [source]
@@ -138,3 +138,15 @@ def test_a_saved_model_finds_the_codes_that_it_was_trained_on_under_todays_spell
     model = harness.load_model("model.zip")
     scores = model.scores(histories([["icd10:E11.3"], ["icd9proc:39.61"]]))
     assert scores.tolist() == model.scores(old.histories[:2]).tolist() and scores[0] > scores[1]
+
+
+def test_a_method_from_python_is_not_saved_under_a_name_that_would_find_another():
+    model = harness.fit(harness.Method("lightgbm", Means), load(0))
+    with pytest.raises(BadInput, match="could not find again"):
+        model.save("model.zip")
+
+
+def test_scores_with_a_column_of_the_users_are_not_replaced(study):
+    Path("scores.csv").write_text("patient,target,score,probability,decision,comment\n")
+    with pytest.raises(BadInput, match="is not a file of scores"):
+        harness.predict("model.zip", study, "2010-01-01", "scores.csv")

@@ -144,8 +144,8 @@ def test_what_is_shared_holds_no_patient_id_and_no_small_count(study):
     shared = [
         path for path in study.folder.rglob("*.*") if "private" not in path.relative_to(study.folder).parts
     ]
-    assert len(shared) == 6 + len(ONE_TARGET)
-    assert not any("secret" in path.read_text("utf-8") for path in shared)
+    assert len(shared) == 8 + 2 * len(ONE_TARGET)
+    assert not any(b"secret" in path.read_bytes() for path in shared)
     dataset = json.loads((study.folder / "summary.json").read_text())["datasets"][0]
     assert [step["patients"] for step in dataset["attrition"]] == [None, None]
     sizes = [dataset["patients"] - dataset["cases"], dataset["cases"]]
@@ -193,10 +193,15 @@ def test_several_datasets_and_targets_tuned_on_one_split_with_plugin_metrics(tmp
     methods = [counting("one", grid={"noise": [1.0, 9.0]}), counting("other")]
     folder = harness.run(methods, datasets, protocol="holdout", tune=True, plugin="mine.py").folder
     text = Page(folder).text
-    expected = ["Rank on each dataset", "Recall against k", "recall@5 by sex and age", "Tuned parameters"]
+    expected = [
+        "(and rank) on each dataset",
+        "Recall against k",
+        "recall@5 by sex and age",
+        "Tuned parameters",
+    ]
     assert all(words in text for words in [*expected, "<i>mine</i>", "at a prevalence of 0.01", "--tune"])
-    files = list(folder.glob("figures/*"))
-    assert len(files) == 5 + len(ONE_TARGET)
+    files = list(folder.glob("figures/*.svg"))
+    assert len(files) == 6 + len(ONE_TARGET)
     assert all("simulated data" in path.read_text("utf-8") for path in files)
 
 
@@ -212,13 +217,13 @@ def test_nothing_of_an_earlier_report_outlives_the_next_run(study, tmp_path):
     assert "No method finished." in Page(folder).text
     assert not (folder / "figures").exists()
 
-    shutil.copytree(study.folder / "figures", folder / "figures")
-    (folder / "figures" / "mine.svg").touch()
+    shutil.copytree(study.folder, folder, dirs_exist_ok=True)
+    (folder / "figures" / "2024-final-roc.svg").touch()
     harness.run(BROKEN, cohort(), out=folder, report=False)
     left = [
         path.name for path in folder.rglob("*") if path.suffix in (".html", ".svg") or path.stem == "figures"
     ]
-    assert sorted(left) == ["figures", "mine.svg"]
+    assert sorted(left) == ["2024-final-roc.svg", "figures"]
 
 
 def test_in_a_browser_the_page_fetches_nothing_fits_a_phone_and_picks_out_a_method(study, tmp_path):

@@ -1,5 +1,10 @@
 import os
+import shlex
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 from runs import TOYS, command
 
@@ -38,3 +43,11 @@ def test_running_out_of_memory_is_one_line(cli, monkeypatch):
     monkeypatch.setattr("harness.engine.plan.make_splits", lambda *_: bytes(10**18))
     code, _, error = cli(*TOY)
     assert (code, error.count("\n")) == (2, 1) and "Memory ran out" in error
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(("redirection", "code"), [(">&- 2>&-", 0), (">/dev/full 2>/dev/full", 2)])
+def test_a_closed_or_full_stream_loses_no_run(redirection, code):
+    arguments = shlex.join(map(str, [sys.executable, "-m", "harness", *TOY]))
+    assert subprocess.run(f"{arguments} {redirection}", shell=True).returncode == code
+    assert Path("run/report.html").exists()

@@ -97,3 +97,25 @@ def test_a_model_finds_its_codes_under_their_new_spellings():
     respell = trained_spelling(list(EARLIER.values()))
     assert {code: respell(code) for code in EARLIER} == EARLIER
     assert [respell(code) for code in ("icd9:401.1", "icd9proc:81.01")] == ["icd9:401.1", "icd9proc:81.01"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["I10I509", "I10.I50.9", "I10-I50.9", "I10^I509", "I10 Hypertension (primary), I50.9 Failure"]
+)
+def test_codes_are_parted_however_they_were_joined(cell):
+    assert read("icd10", cell, "G40A01", "I50.900x001")[:2] == [["I10", "I50.9"], ["G40.A01"]]
+
+
+def test_a_description_adds_no_code():
+    assert read("icd10", "D51.9 Vitamin B12 deficiency", "I50.9: Heart failure") == [["D51.9"], ["I50.9"]]
+    assert read("icd9", "278.01 Obesity, 250 lbs", "272.0 Cholesterol over 250") == [["278.01"], ["272.0"]]
+
+
+def test_a_few_german_marks_among_plain_codes_count_and_american_letters_do_not():
+    assert read("icd10", "I50.9V", "I10.00", "J18.9", "N18.3")[0] == [NoCode.RULED_OUT]
+    assert read("icd10", "S72.001A", "S72.001G", "S02.11G") == [["S72.001A"], ["S72.001G"], ["S02.11G"]]
+
+
+def test_dotted_codes_that_were_numbers_get_their_zeros_back_at_both_ends():
+    assert read("icd9", "38.9", "250", "250.4", "428") == [["038.9"], ["250.00"], ["250.40"], ["428.0"]]
+    assert read("icd9", "038.9", "250", "99") == [["038.9"], ["250"], [NoCode.PLACEHOLDER]]

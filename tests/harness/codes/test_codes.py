@@ -151,3 +151,9 @@ def test_a_list_takes_ranges_and_wildcards(entry, found):
 def test_an_entry_that_is_unclear_is_refused(entry):
     with pytest.raises(ValueError, match="range"):
         matching_codes(entry, [])
+
+
+def test_a_range_follows_the_order_of_the_tabular_list():
+    codes = ["icd10:C78.0", "icd10:C7A.010", "icd10:M10.9", "icd10:M1A.9XX0"]
+    found = [list(matching_codes(f"icd10:{entry}", codes)) for entry in ("C77-C80", "C00-C96", "M05-M14")]
+    assert found == [[0], [0, 1], [2, 3]]

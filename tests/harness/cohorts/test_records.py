@@ -309,3 +309,18 @@ def test_the_cohort_does_not_depend_on_row_order_threads_or_blocks(monkeypatch):
         return everything(cohort(seed, design=design, events={"amount": "days"}))
 
     assert built(0, 1, 10**6) == built(0, 4, 100) != built(1, 1, 10**6)
+
+
+def test_a_date_of_death_that_stands_for_alive_is_refused():
+    three_patients()
+    write_csv("patients.csv", "id,birth,sex,death", [(who, 1950, "F", "1900-01-01") for who in "abc"])
+    with pytest.raises(BadInput, match="1900-01-01 as the death of 3 patients"):
+        cohort(patients={"death": "death"})
+
+
+def test_a_system_that_is_icd_under_another_name_is_not_missed():
+    three_patients()
+    events = [("a", day(9), "7140", "icd9"), ("b", day(9), "7140", "ICD9 local")]
+    write_csv("events.csv", "id,date,code,version", events)
+    with pytest.raises(BadInput, match='has codes of "icd9 local"'):
+        cohort(events={"system": None, "system_column": "version"})

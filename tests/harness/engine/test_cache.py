@@ -10,7 +10,7 @@ import harness
 from builders import ROOT
 from harness.engine.cache import cache_folder, cached_files
 from harness.engine.executors import devices
-from harness.engine.fingerprints import code_digest
+from harness.engine.fingerprints import code_digest, value_digest
 from runs import TOYS, command, edit, editable_toys, numbers, rows, run_toys
 
 
@@ -145,3 +145,21 @@ def test_only_an_edit_to_what_a_job_runs_misses(file, hit, monkeypatch):
     read, edited = Path.read_bytes, (ROOT / file).resolve()
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\n" * (path.resolve() == edited))
     assert cached(harness.run("prevalence", "toy", plugin=TOYS, folds=2, report=False)) == {"prevalence": hit}
+
+
+def test_editing_what_a_plugins_own_library_imports_changes_its_digest(monkeypatch):
+    for name, text in {
+        "my_plugin": "import my_model",
+        "my_model": "import my_layers",
+        "my_layers": "A = 1",
+    }.items():
+        Path(f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(Path.cwd())
+    before = code_digest("my_plugin")
+    Path("my_layers.py").write_text("A = 2")
+    assert code_digest("my_plugin") != before
+
+
+def test_a_checkpoint_in_the_working_folder_is_in_the_key():
+    digests = [Path("weights.index").write_text(text) and value_digest("weights") for text in "aba"]
+    assert digests[0] == digests[2] != digests[1]

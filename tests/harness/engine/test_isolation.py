@@ -11,7 +11,7 @@ import pytest
 import harness
 from harness import Method
 from runs import TOYS, command, rows, run_toys
-from toys import load
+from toys import Means, load
 
 FINE_TUNED = '''
 import functools
@@ -134,3 +134,17 @@ def test_under_debug_a_breakpoint_stops_a_traceback_is_printed_and_the_results_s
     assert "(Pdb) 85000" in err and 'raise KeyError("no such thing")' in err
     assert process.returncode == 1 and not Path("cache").exists()
     assert all("not isolated" in text for text in (out, Path("run/report.html").read_text()))
+
+
+def test_the_check_finds_a_method_that_remembers_its_patients():
+    class Remembering(Means):
+        def fit(self, train, tuning):
+            super().fit(train, tuning)
+            seen.update(zip(train.histories.age, train.labels[:, 0], strict=True))
+
+        def predict(self, histories):
+            return super().predict(histories) + np.array([[seen.get(age, 0)] for age in histories.age])
+
+    seen = {}
+    checked = harness.check(Method("memo", lambda seed: Remembering(seed), reusable=True))
+    assert "an earlier fit changed" in checked.problems[0]

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import tempfile
 import time
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 import toys
-from harness import BadInput, Method
+from harness import BadInput, Method, fit
 from harness.engine.cache import cached_files
 from harness.engine.executors import devices
 from runs import TOYS, command, numbers, rows, run_toys, wait_until
@@ -123,3 +124,19 @@ def test_a_point_of_the_grid_that_a_method_refuses_is_passed_over():
 
     run = run_toys(Method("choosy", build, {"sign": [0, 1]}), toys.load(0, 2000), tune=True, folds=2)
     assert rows(run.summary)["choosy"]["parameters"] == [{"sign": 1}] * 2
+
+
+def test_a_methods_temporary_files_go_with_its_worker_even_if_a_nameless_signal_kills_it():
+    def build(seed):
+        Path("place").write_text(tempfile.mkdtemp())
+        os.kill(os.getpid(), getattr(signal, "SIGRTMIN", signal.SIGTERM - 2) + 2)
+
+    assert "died of signal" in rows(run_toys(Method("messy", build)).summary)["messy"]["error"]
+    assert not Path(Path("place").read_text()).exists()
+
+
+def test_a_fitted_model_answers_no_other_process(monkeypatch):
+    model, histories = fit("means", "toy", plugin=TOYS), toys.load(0).labelled.histories
+    monkeypatch.setattr(os, "getpid", lambda: 1)
+    with pytest.raises(BadInput, match="in each process"):
+        model.scores(histories)

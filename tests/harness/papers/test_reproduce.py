@@ -28,7 +28,7 @@ def runs(monkeypatch):
 
 def fit_to_commit(folder):
     """Returns the README's first sentence."""
-    files = {path.name: path.read_text() for path in Path(folder).iterdir()}
+    files = {path.name: path.read_text(errors="ignore") for path in Path(folder).iterdir()}
     assert sorted(files) == sorted([*json.loads(files["reproduction.json"])["files"], "reproduction.json"])
     for text in files.values():
         assert len(text) < 100_000

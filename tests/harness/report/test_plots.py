@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from browser import chromium
 
-from harness.report.page import PAGE_FILES, render_page
+from harness.report.page import page_files, render_page
 from harness.report.plots import export
 from harness.report.plots.chart import Axis, Chart, Look, Series
 from records import dataset, figures, method, summary
@@ -72,11 +72,12 @@ def test_only_the_reference_and_the_best_three_others_stand_out():
 def test_the_plots_of_a_page_share_no_id_and_its_patterns_match_no_file_of_a_user():
     run = summary(*[dataset(method("ref", 0.7), name="../A b")] * 2)
     files = render_page(run, figures(run))
-    ids = re.findall(r' id="([^"]+)"', files["report.html"])
-    assert len(ids) == len(set(ids)) and set(re.findall(r'href="#([^"]+)"', files["report.html"])) <= set(ids)
+    page = files["report.html"].decode()
+    ids = re.findall(r' id="([^"]+)"', page)
+    assert len(ids) == len(set(ids)) and set(re.findall(r'href="#([^"]+)"', page)) <= set(ids)
     assert "figures/2-a-b-time.svg" in files
-    paths = [*files, "figures/mine.svg", "figures/my-own-roc.svg", "figures/1-a-mine.svg"]
-    assert [path for path in paths for pattern in PAGE_FILES if fnmatch(path, pattern)] == list(files)
+    paths = [*files, "figures/mine.svg", "figures/2024-final-roc.svg", "figures/1-a-mine.svg"]
+    assert [path for path in paths for pattern in page_files(run) if fnmatch(path, pattern)] == list(files)
 
 
 def test_in_a_browser_eighteen_names_beside_crowded_points_do_not_cover_each_other():
@@ -88,7 +89,7 @@ def test_in_a_browser_eighteen_names_beside_crowded_points_do_not_cover_each_oth
         ]
         datasets.append(dataset(*methods))
     run, page = summary(*datasets), Path("report.html")
-    page.write_text(render_page(run, figures(run))["report.html"], "utf-8")
+    page.write_bytes(render_page(run, figures(run))["report.html"])
     with chromium(Path("profile").resolve()) as tab:
         tab.open(page, 1280)
         sides = "({left, top, right, bottom}) => [left, top, right, bottom]"
@@ -100,9 +101,9 @@ def test_in_a_browser_eighteen_names_beside_crowded_points_do_not_cover_each_oth
 
 @pytest.mark.filterwarnings("error")
 def test_a_chart_is_also_a_pdf_with_its_font_inside_and_no_date():
-    pdf = export(CHART, "pdf")
-    assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"CreationDate" not in pdf
-    assert pdf == export(CHART, "pdf")
+    pdf = export({"a": CHART})["a.pdf"]
+    assert pdf.startswith(b"%PDF") and b"/CharProcs" in pdf and b"CreationDate" not in pdf
+    assert pdf == export({"a": CHART})["a.pdf"]
 
 
 SCRIPT = """
@@ -110,24 +111,22 @@ import pickle, sys, threading
 from harness.report import formats, page, plots, reproduction
 assert not {"matplotlib", "jinja2"} & set(sys.modules)
 threading.Thread(target=page.preload).start()
-sys.stdout.buffer.write(plots.export(pickle.load(sys.stdin.buffer), "svg"))
-import matplotlib
-assert (matplotlib.rcParams["font.size"], matplotlib.get_backend()) == (30, sys.argv[1])
-assert "matplotlib.pyplot" not in sys.modules
+sys.stdout.buffer.write(plots.export({"a": pickle.load(sys.stdin.buffer)})["a.svg"])
+assert "matplotlib" not in sys.modules
 """
 
 
-@pytest.mark.parametrize(("asked", "backend"), [("ps", "ps"), ("not-installed", "pdf")])
-def test_a_users_settings_and_a_home_that_cannot_be_written_change_nothing_and_print_nothing(asked, backend):
+@pytest.mark.parametrize("asked", ["ps", "not-installed"])
+def test_a_users_settings_and_a_home_that_cannot_be_written_change_nothing_and_print_nothing(asked):
     Path("matplotlibrc").write_text(
         "font.size: 30\ntext.usetex: True\nsavefig.bbox: tight\nbackend: pdf\nno.such: 1\n"
     )
     home = dict.fromkeys(["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "MPLCONFIGDIR"], "matplotlibrc/home")
     done = subprocess.run(
-        [sys.executable, "-c", SCRIPT, backend],
+        [sys.executable, "-c", SCRIPT],
         input=pickle.dumps(CHART),
         env=os.environ | home | {"MPLBACKEND": asked},
         capture_output=True,
     )
-    assert (done.stderr, done.stdout) == (b"", export(CHART, "svg"))
+    assert (done.stderr, done.stdout) == (b"", export({"a": CHART})["a.svg"])
     assert "名前 $x_$" in texts(fromstring(done.stdout))

@@ -14,7 +14,7 @@ WHY = "give away a count of 1 to 10 real patients; the exact figures are in priv
 
 
 def words(run, form):
-    text = render_page(run, figures(run))["report.html"] if form == "page" else render(run, form)
+    text = render_page(run, figures(run))["report.html"].decode() if form == "page" else render(run, form)
     return " ".join(re.sub(r"<[a-z/][^>]*>", " ", text.replace("&#39;", "'")).split())
 
 
@@ -88,4 +88,13 @@ def test_a_single_split_is_known_without_its_folds_and_a_p_of_zero_is_a_bound():
 def test_ranks_name_only_the_datasets_that_they_cover():
     datasets = [dataset(method("ref", 0.7), name=name) for name in ("first", "small", "third")]
     run = summary(*datasets, ranks=[Rank(name="ref", mean_rank=1, ranks={"first": 1, "third": 1})])
-    assert "with no hidden score (1 is best) method mean rank first third ref 1.0 1 1" in words(run, "page")
+    assert "ref 1.0 0.700 (1) 0.700 0.700 (1) The ranks are over the datasets with no hidden" in words(
+        run, "page"
+    )
+
+
+def test_a_page_of_a_first_version_run_claims_to_withhold_nothing():
+    text = words(
+        summary(dataset(method("ref", 0.7)).but(simulated=False, cases=None), of_version_1=True), "page"
+    )
+    assert "Run it again to share it" in text and "no count of" not in text and "private/" not in text

@@ -43,4 +43,4 @@ def test_no_file_of_real_data_depends_on_a_fourth_decimal():
 def test_missing_figures_and_a_zero_on_a_log_scale_are_left_out(plot, values):
     svg = rendered([{"k": k, "_a": value, "b": None} for k, value in enumerate(values)], plot)["codes.svg"]
     assert {"_a", "b"} <= set(fromstring(svg).itertext())
-    assert "nan" not in svg
+    assert b"nan" not in svg

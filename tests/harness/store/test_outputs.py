@@ -67,7 +67,7 @@ def test_a_process_that_is_killed_while_it_writes_leaves_nothing_beside_the_file
 import os, pathlib
 from harness.store.staging import staging
 with staging() as files:
-    files.text(pathlib.Path("scores.csv"), "new")
+    files.write(pathlib.Path("scores.csv"), "new")
     os.kill(os.getpid(), {stop:d})
 """
     Path("scores.csv").write_text("old")
@@ -75,3 +75,11 @@ with staging() as files:
     assert subprocess.run([sys.executable, "-c", script], **reset).returncode == -stop
     wait_until(lambda: list(Path().iterdir()) == [Path("scores.csv")])
     assert Path("scores.csv").read_text() == "old"
+
+
+def test_a_link_among_a_runs_files_is_the_users():
+    leaderboard = run_toys(out="run").folder / "leaderboard.md"
+    leaderboard.rename("notes.txt")
+    leaderboard.symlink_to("../notes.txt")
+    with pytest.raises(BadInput, match=r"leaderboard\.md exists"):
+        run_toys(out="run")

@@ -290,3 +290,24 @@ def test_synthea_agrees_with_pandas_on_the_public_files():
     assert {who: label for who, (_, label, _) in rows(made).items()} == {
         who: onset.get(who, "9999") < "2010" for who in kept
     }
+
+
+def test_a_standard_concept_in_a_list_excuses_no_missed_icd_version():
+    write_omop([(1, day(9), 2, 3, 0), (2, day(9), 2, 4, 0)])
+    Path("concept_ancestor.csv").unlink()
+    with pytest.raises(BadInput, match="has no icd9 code"):
+        cohort(source={"format": "omop", "path": "."}, outcome={"codes": ["snomed:84114007", "icd10:I50"]})
+
+
+def test_an_omop_observation_that_answers_no_makes_no_case():
+    write_omop([])
+    header = "person_id,observation_date,observation_concept_id,value_as_concept_id"
+    write_csv("observation.csv", header, [(1, day(9), 1, 4188539), (2, day(9), 1, 4188540)])
+    made = rows(cohort(source={"format": "omop", "path": "."}, outcome={"codes": "omop:1"}))
+    assert [who for who, (_, label, _) in made.items() if label] == ["1"]
+
+
+def test_a_meds_outcome_with_no_time_makes_no_control():
+    visits = [(who, day(when), "ICD//9//4019", None) for who in (1, 2) for when in (-5, 400)]
+    write_meds([*visits, (2, None, "DIAGNOSIS//ICD9CM//714.0", None), (1, day(400), "ICD9CM/714.0", None)])
+    assert list(rows(cohort(source={"format": "meds", "path": "meds"}))) == ["1"]

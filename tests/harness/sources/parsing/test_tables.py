@@ -89,6 +89,9 @@ def test_a_late_accent_a_stray_quote_and_quoted_cells_lose_no_row():
     Path("x.csv").write_text('id,name\n1,"a, b"\n2,"dry\n3,cough"\n')
     with pytest.raises(BadInput, match=r"stray quote joins whole rows.*dry"):
         read_table("x.csv", ["id"])
+    Path("x.csv").write_text('"id","code","name"\n1,A,"big, red\n\n2,B,ok\n3,C,wound 5"\n')
+    with pytest.raises(BadInput, match=r"stray quote joins whole rows.*big"):
+        read_table("x.csv", ["id"])
 
 
 def test_a_glob_takes_files_that_differ_in_layout_or_have_only_a_header():
