@@ -27,7 +27,7 @@ from .registry import Registry
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2  # beside 1, the horizon may be unknown, and a weekly grid says how it counts drugs
 KIND = "harness model"
 PARTS = {"calibration": Calibration, "window": Window, "sampling": Sampling}
 

@@ -71,7 +71,7 @@ def test_a_damaged_or_newer_file_is_refused():
         for name in old.namelist():
             content = old.read(name)
             new.writestr(
-                name, json.dumps(json.loads(content) | {"format": 2}) if name.endswith("json") else content
+                name, json.dumps(json.loads(content) | {"format": 99}) if name.endswith("json") else content
             )
     with pytest.raises(BadInput, match="newer harness"):
         harness.load_model("newer")
