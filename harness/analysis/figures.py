@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..core.predictions import Predictions
 from ..results.explanation import Tables
 from ..results.figures import DatasetFigures, MethodFigures, Points, TrainingCurve
+from .counts import cases_and_controls
 from .curves import recall_by_k, risk_bands, shared_thresholds
 from .evaluation import Evaluation
 from .small_counts import SMALL
@@ -20,8 +21,7 @@ def figures(evaluation: Evaluation) -> DatasetFigures:
     data, first = evaluation.tested.labelled, evaluation.repeats[0]
     folds = {method.name: [method.folds[place] for place in first] for method in evaluation.finished}
     curves = (_risk_curves if len(data.targets) == 1 else _recall_curves)(folds, evaluation.simulated)
-    cohort, tuning = evaluation.cohort.labelled, evaluation.folds[0].tuning
-    classes = (cells[tuning].any(axis=1).sum() for cells in (cohort.cases, cohort.at_risk & ~cohort.labels))
+    classes = cases_and_controls(evaluation.cohort.labelled, evaluation.folds[0].tuning)
     tables = evaluation.tables if evaluation.simulated or min(classes) > SMALL else {}
     methods = {
         name: MethodFigures(
