@@ -130,7 +130,7 @@ def evaluation_of(cohort, splits, scores, rankings):
         cells = data.labels[split.test], data.at_risk[split.test]
         if only_ranks:
             return Predictions.of_scores(*cells, test)
-        calibration = Calibration.fit(tuning, data, split.train, split.tuning)
+        calibration = Calibration.fit(tuning, cohort, split.train, split.tuning)
         return calibrated(test, calibration, *cells, population, population)
 
     methods = [

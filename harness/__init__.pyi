@@ -17,6 +17,7 @@ from .codes.roll_ups import roll_up as roll_up
 from .codes.spelling import normalise_code as normalise_code
 from .core.cohort import Attrition as Attrition
 from .core.cohort import Cohort as Cohort
+from .core.cohort import Question as Question
 from .core.cohort import Sampling as Sampling
 from .core.cohort import Window as Window
 from .core.errors import BadInput as BadInput

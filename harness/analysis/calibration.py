@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from ..core.histories import Labelled
+from ..core.cohort import Cohort
+from ..core.plugins import Scores
 from ..core.predictions import Predictions
 
 Floats = NDArray[np.float64]
@@ -22,8 +23,16 @@ class Calibration:
     prevalence: Floats  # in training
 
     @classmethod
-    def fit(cls, scores: Floats, data: Labelled, train: NDArray[np.int64], tuning: NDArray[np.int64]) -> Self:
+    def fit(
+        cls,
+        scores: Floats,
+        cohort: Cohort,
+        train: NDArray[np.int64],
+        tuning: NDArray[np.int64],
+        kind: Scores = "rank",
+    ) -> Self:
         """From the scores of the `tuning` rows."""
+        data = cohort.labelled
         labels, known = data.labels[tuning], data.at_risk[tuning]
         prevalence = data.prevalence_among(train)
         lines = [

@@ -49,6 +49,9 @@ class Evaluation:
     ranking: Metric  # any of `metrics`
     reference: str
     margin: float | None = None  # how far behind the reference a method may be, and be "no worse"
+    subgroups: Sequence[str] = ()  # strata of the tested cohort, beside sex and age
+    by: str | None = None  # under leave-one-out: the stratum of which each fold tests one value
+    warnings: Sequence[str] = ()  # of loading and splitting it. They may quote counts, paths and data
 
     @property
     def simulated(self) -> bool:

@@ -90,7 +90,7 @@ class SourceRecords:
 @contextmanager
 def open_records(study: Study, timed: bool = False) -> Iterator[SourceRecords]:
     with open_database() as database:
-        source = open_source(database, study.source, study.path.parent)
+        source = open_source(database, study.source, study.path.parent, timed)
         source = replace(source, shifted_dates=source.shifted_dates or study.shifted_dates)
         with read_records(database, source, timed) as records:
             yield records

@@ -1,13 +1,14 @@
 """A labelled sample, with all that a method must not see."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .histories import Labelled
+from .histories import Labelled, RowSelector
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,8 +19,9 @@ class Attrition:
     """Who or what was left out, and why. A reason names no count and no patient."""
 
     reason: str
-    patients: int = 0
+    patients: int = 0  # who have no row left after this step
     records: int = 0
+    rows: int = 0  # only where a patient may have several
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,35 @@ class Window:
     horizon_days: int | None = 1  # None: not known
 
 
+@dataclass(frozen=True)
+class FollowUp:
+    """What became of the rows that were at risk at their cut-offs."""
+
+    lost: int  # before the horizon, and so left out
+    died: int  # by the horizon, without the outcome
+    mean_days: float  # to the onset, death, loss or horizon
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is predicted, as parts of a sentence: {outcome} {period}, in {population}, from {cutoff}."""
+
+    title: str = ""
+    outcome: str = ""  # "new heart failure"
+    period: str = ""  # "within 365 days"
+    population: str = ""  # "people aged 18 or over"
+    cutoff: str = ""  # "each discharge"
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One row a patient, in the order of `labelled`."""
+    """A row is a patient at a cut-off, and a patient may have several. In the order of `labelled`."""
 
     labelled: Labelled
     patient: NDArray[np.str_]
-    cutoff: NDArray[np.datetime64] | None = None  # None where the source has no dates
+    cutoff: NDArray[np.datetime64] | None = (
+        None  # days, or times where they matter; None if there are no dates
+    )
     matched_set: NDArray[np.int64] | None = None  # rows that share a number stay on one side of any split
     attrition: Sequence[Attrition] = ()
     sampling: Sampling = Sampling()
@@ -64,15 +88,57 @@ class Cohort:
     simulated: bool = False
     shifted_dates: bool = False  # per patient, so cut-offs cannot be compared
     notes: Sequence[str] = ()  # shown with the results, so they name no count and no patient
+    weight: NDArray[np.float64] | None = None  # how many rows each stands for, as for those lost to follow-up
+    strata: Mapping[str, NDArray[np.str_]] = field(default_factory=dict)  # such as site; "" where unknown
+    role: NDArray[np.str_] | None = None  # "train", "tuning" or "test", where the split came with the data
+    follow_up: FollowUp | None = None
+    question: Question = Question()
+    code_names: Mapping[str, str] = field(default_factory=dict)  # those that the source gives
+    study: Mapping[str, Any] | None = None  # what made it, as a study file has it, with no frame or password
 
     def __len__(self) -> int:
         return len(self.labelled)
 
     def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> Self:
-        columns = ("labelled", "patient", "cutoff", "matched_set", "true_risk")
-        return replace(
-            self, **{name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
-        )
+        columns = ("labelled", "patient", "cutoff", "matched_set", "true_risk", "weight", "role")
+        chosen = {name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
+        return replace(self, strata={name: values[rows] for name, values in self.strata.items()}, **chosen)
+
+    @cached_property
+    def order(self) -> NDArray[np.int64]:
+        """The rows by patient and then by cut-off, which does not depend on the order of the input."""
+        return np.lexsort([self.patient] if self.cutoff is None else [self.cutoff, self.patient])
+
+    @cached_property
+    def person(self) -> NDArray[np.int64]:
+        """For each row, its patient's place among the sorted ids."""
+        ids, person = self.patient[self.order], np.zeros(len(self), np.int64)
+        person[self.order[1:]] = np.cumsum(ids[1:] != ids[:-1])
+        return person
+
+    @property
+    def patients(self) -> int:
+        return int(self.person.max(initial=-1)) + 1
+
+    @cached_property
+    def unit(self) -> NDArray[np.int64]:
+        """Rows that share a patient or a matched set share a unit, which is the first one's place in `order`."""
+        group = self.person
+        if self.matched_set is not None:
+            group = sets = np.unique(self.matched_set, return_inverse=True)[1]
+            if self.patients < len(self):
+                from scipy.sparse import coo_array, csgraph
+
+                links = np.ones(len(self)), (self.person, len(self) + sets)
+                group = csgraph.connected_components(coo_array(links, [2 * len(self)] * 2))[1][self.person]
+        _, first, member = np.unique(group[self.order], return_index=True, return_inverse=True)
+        return first[member][np.argsort(self.order)]
+
+    def risk_among(self, rows: RowSelector = slice(None)) -> NDArray[np.float64]:
+        """For each target, the weighted share of cases among those at risk."""
+        weight = np.ones(len(self))[rows] if self.weight is None else self.weight[rows]
+        at_risk = weight @ self.labelled.at_risk[rows]
+        return weight @ self.labelled.cases[rows] / np.where(at_risk > 0, at_risk, 1)
 
     @classmethod
     def from_frames(

@@ -54,6 +54,16 @@ def once_each(keys: EventKeys, amounts: ArrayLike = 1) -> tuple[EventKeys, NDArr
     return keys[first], np.maximum.reduceat(np.broadcast_to(amounts, len(keys))[order], np.flatnonzero(first))
 
 
+def mean_values(distinct: EventKeys, keys: EventKeys, values: ArrayLike) -> NDArray[np.float32]:
+    """For each of the sorted `distinct` keys, the mean of its values that are not NaN."""
+    values = np.broadcast_to(np.asarray(values, np.float32), len(keys))
+    known = np.flatnonzero(~np.isnan(values))
+    known = known[np.argsort(keys[known])]  # a search is far quicker in order
+    event = np.searchsorted(distinct, keys[known])
+    sums, counts = (np.bincount(event, weights, len(distinct)) for weights in (values[known], None))
+    return np.divide(sums, counts, out=np.full(len(distinct), np.nan), where=counts > 0).astype(np.float32)
+
+
 def drop_unused(codes: Sequence[str], code: NDArray[np.int32]) -> list[str]:
     """The codes that occur. `code` is changed in place, to index them."""
     used = np.zeros(len(codes), bool)

@@ -7,10 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .events import KeyLayout, drop_unused, once_each
+from .events import KeyLayout, drop_unused, mean_values, once_each
 from .kinds import Kind, kind_of
 
 RowSelector = int | slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
+
+ABSENT: Any = None  # an optional column, until the constructor fills it in
+NO_VALUE = np.full(1, np.nan, np.float32)
 
 
 def freeze(record: Any, **dtypes: DTypeLike) -> None:
@@ -33,14 +36,26 @@ class Histories:
     indptr: NDArray[np.int64]  # patient i owns events indptr[i]:indptr[i + 1], oldest first
     code: NDArray[np.int32]  # index into codes
     days_before: NDArray[np.int32]  # 0 is the cut-off day
-    amount: NDArray[np.float32]  # 1 for a diagnosis, days supplied for a drug
-    age: NDArray[np.float32]  # years at the cut-off; NaN if unknown
-    sex: NDArray[np.int8]  # 0 female, 1 male, -1 unknown
+    amount: NDArray[np.float32] = ABSENT  # 1 for a diagnosis, days supplied for a drug
+    age: NDArray[np.float32] = ABSENT  # years at the cut-off; NaN if unknown
+    sex: NDArray[np.int8] = ABSENT  # 0 female, 1 male, -1 unknown
+    value: NDArray[np.float32] = ABSENT  # the result of a measurement; NaN where an event has none
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", tuple(self.codes))
+        events, rows = len(self.code), len(self.indptr) - 1
+        for name, size, default in (("amount", events, 1), ("age", rows, np.nan), ("sex", rows, -1)):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.full(size, default, np.float32))
         freeze(self, indptr=np.int64, code=np.int32, days_before=np.int32, amount=np.float32)
         freeze(self, age=np.float32, sex=np.int8)
+        if self.value is None or np.may_share_memory(self.value, NO_VALUE) or np.isnan(self.value).all():
+            object.__setattr__(self, "value", np.broadcast_to(NO_VALUE, events))  # which takes no memory
+        else:
+            freeze(self, value=np.float32)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), tuple((vars(self) | ({} if self.has_values else {"value": None})).values())
 
     @classmethod
     def from_events(
@@ -49,26 +64,29 @@ class Histories:
         row: ArrayLike,
         code: ArrayLike,
         days_before: ArrayLike,
-        amount: ArrayLike,
-        age: ArrayLike,
-        sex: ArrayLike,
+        amount: ArrayLike | None = None,
+        age: ArrayLike | None = None,
+        sex: ArrayLike | None = None,
+        value: ArrayLike | None = None,
     ) -> Self:
         """Histories from events in any order; `row` is each event's index into `age` and `sex`.
 
-        The same code twice on one day is one event, with the larger amount. Codes come out sorted,
-        without the unused ones, so the result does not depend on the order of the input.
+        The same code twice on one day is one event, with the larger amount and the mean value. Codes come
+        out sorted, without the unused ones, so the result does not depend on the order of the input.
         """
         names = sorted(set(codes))
         position = {name: index for index, name in enumerate(names)}
         renumbered = np.array([position[name] for name in codes], np.int64)
         row, code, days = (np.asarray(column, np.int64) for column in (row, code, days_before))
-        if any((column < 0).any() for column in (row, code, days)) or (row >= np.size(age)).any():
+        rows = next((np.size(one) for one in (age, sex) if one is not None), int(row.max(initial=-1)) + 1)
+        if any((column < 0).any() for column in (row, code, days)) or (row >= rows).any():
             raise ValueError("row must index age, code must index codes, and days_before cannot be negative")
         layout = KeyLayout.fitting(int(days.max(initial=0)), len(names))
-        keys, amounts = once_each(layout.pack(row, days) | renumbered[code], amount)
-        index, indptr = layout.code(keys), layout.indptr(keys, 0, np.size(age))
-        names = drop_unused(names, index)
-        return cls(names, indptr, index, layout.days_before(keys), amounts, np.asarray(age), np.asarray(sex))
+        packed = layout.pack(row, days) | renumbered[code]
+        keys, amounts = once_each(packed, 1 if amount is None else amount)
+        index, indptr = layout.code(keys), layout.indptr(keys, 0, rows)
+        optional: list[Any] = [age, sex, None if value is None else mean_values(keys, packed, value)]
+        return cls(drop_unused(names, index), indptr, index, layout.days_before(keys), amounts, *optional)
 
     def __len__(self) -> int:
         return len(self.age)
@@ -80,14 +98,17 @@ class Histories:
         events = np.repeat(self.indptr[chosen] - indptr[:-1], counts)
         events += np.arange(len(events))
         return replace(
-            self,
-            indptr=indptr,
-            code=self.code[events],
-            days_before=self.days_before[events],
-            amount=self.amount[events],
-            age=self.age[chosen],
-            sex=self.sex[chosen],
+            self, indptr=indptr, age=self.age[chosen], sex=self.sex[chosen], **self._events(events)
         )
+
+    def _events(self, chosen: NDArray[np.integer]) -> dict[str, Any]:
+        columns = ("code", "days_before", "amount", *["value"] * self.has_values)
+        return {name: getattr(self, name)[chosen] for name in columns}
+
+    @property
+    def has_values(self) -> bool:
+        """Whether any event has one."""
+        return bool(np.size(self.value)) and not np.may_share_memory(self.value, NO_VALUE)
 
     @property
     def row(self) -> NDArray[np.int32]:
@@ -103,13 +124,7 @@ class Histories:
         if events.all():
             return self
         kept = np.flatnonzero(events)
-        return replace(
-            self,
-            indptr=np.searchsorted(kept, self.indptr),
-            code=self.code[kept],
-            days_before=self.days_before[kept],
-            amount=self.amount[kept],
-        )
+        return replace(self, indptr=np.searchsorted(kept, self.indptr), **self._events(kept))
 
     def visits(self) -> NDArray[np.int64]:
         """For each patient, the number of days with a diagnosis."""

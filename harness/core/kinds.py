@@ -10,7 +10,9 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("atc", "ndc", "rxnorm"), "drug"),
     **dict.fromkeys(("cpt", "hcpcs", "icd9proc", "icd10pcs"), "procedure"),
     **dict.fromkeys(("loinc", "lab"), "measurement"),
+    "event": "other",
 }
+ADMISSION, DISCHARGE, DEATH = "event:admission", "event:discharge", "event:death"
 
 
 def kind_of(code: str) -> Kind:

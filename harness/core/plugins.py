@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pluggy
@@ -16,6 +16,9 @@ from .predictions import Predictions
 hookimpl = pluggy.HookimplMarker("harness")
 hookspec = pluggy.HookspecMarker("harness")
 
+# Higher is more at risk; the log-odds of being a case among the training rows; a probability for the population.
+Scores = Literal["rank", "log-odds", "risk"]
+
 
 @dataclass(frozen=True)
 class Method:
@@ -27,6 +30,11 @@ class Method:
     floor: bool = False  # ignores which codes a patient has, so it need not learn a planted one
     reusable: bool = False  # a fit leaves nothing behind, so one process may serve many and compile once
     gpu: bool = False  # where there are GPUs, its jobs run one at a time on each
+    scores: Scores = "rank"  # what predict returns, which decides how it becomes a probability
+
+    def __post_init__(self) -> None:
+        if self.scores not in get_args(Scores):
+            raise ValueError(f'scores must be "rank", "log-odds" or "risk", not {self.scores!r}')
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _scored(task: Task, result: MethodResult, scores: Sequence[tuple[NDArray, ND
 def _calibrated(
     cohort: Cohort, tested: Cohort, split: Split, tuning_scores: NDArray, scores: NDArray
 ) -> Predictions:
-    calibration = Calibration.fit(tuning_scores, cohort.labelled, split.train, split.tuning)
+    calibration = Calibration.fit(tuning_scores, cohort, split.train, split.tuning)
     cells = tested.labelled.labels[split.test], tested.labelled.at_risk[split.test]
     return calibrated(scores, calibration, *cells, cohort.sampling.reweight_to, tested.sampling.reweight_to)
 

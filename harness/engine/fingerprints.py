@@ -45,7 +45,10 @@ def short_digest(whole: str) -> str:
 
 
 def data_digest(data: Labelled) -> str:
-    return digest(*vars(data.histories).values(), data.labels, data.at_risk, data.targets, data.target_codes)
+    columns = [
+        one for name, one in vars(data.histories).items() if name != "value" or data.histories.has_values
+    ]
+    return digest(*columns, data.labels, data.at_risk, data.targets, data.target_codes)
 
 
 def value_digest(value: Any) -> str | None:

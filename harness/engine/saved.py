@@ -128,7 +128,7 @@ def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
         defaults | parameters,
         seed,
         model,
-        Calibration.fit(fit.tuning_scores, data, split.train, split.tuning),
+        Calibration.fit(fit.tuning_scores, cohort, split.train, split.tuning, variant.entry.record.scores),
         data.targets,
         data.target_codes,
         data.histories.codes,

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field, JsonValue
 
 from ..core.cohort import Window
+from ..core.plugins import Scores
 from .experiment import Experiment
 from .migrations import summary_from_1
 from .record import Document, Interval, Record
@@ -56,6 +57,7 @@ class MethodResult(Record):
     exception: str | None = None  # its class, if the message is a library's and so may quote the data
     cached: bool = False
     tuned: bool = False
+    scores: Scores = "rank"  # which are rescaled to give probabilities
     notes: list[str] = []
     parameters: list[dict[str, JsonValue]] = []  # for each fold
     fit_seconds: float | None = None
@@ -83,6 +85,7 @@ class LeftOut(Record):
     reason: str
     patients: int | None
     records: int | None
+    rows: int | None = 0
 
 
 class Characteristic(Record):

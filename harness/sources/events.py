@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..codes.cells import NoCode
 from ..core.cohort import Attrition
@@ -48,6 +48,8 @@ class EventScans:
     last_day: int  # a few stray records may come later
     shifted_dates: bool
     attrition: Sequence[Attrition]
+    has_values: bool = False
+    names: Mapping[str, str] = field(default_factory=dict)  # what the source calls its codes
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,8 @@ def _scan(
     return Scan(
         f"""SELECT source.{patient} AS raw_patient, source.{name(long.code)} AS raw_code,
             {0 if source.timeless else day} AS day, {long.time} AS time,
-            coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount, {columns.outcome_weight} AS weight
+            coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount, NULL::FLOAT AS value,
+            {columns.outcome_weight} AS weight
         FROM {table.sql} source {" ".join(joins)}""",
         f"(SELECT raw AS raw_patient, patient FROM {ids})",
         database.table(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -40,6 +40,7 @@ class Patients:
     sex: NDArray[np.int8]
     enrolment: Sequence[EpochDays]  # patient, start and end of each row; PAST and FUTURE where not given
     attrition: Sequence[Attrition]
+    strata: Mapping[str, NDArray[np.str_]] = field(default_factory=dict)  # "" where unknown
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,4 +1,4 @@
-"""A source's tables of events as one relation of numbers: patient, day, time, code, term, amount and weight.
+"""A source's tables of events as one relation of numbers: patient, day, time, code, term, amount, value and weight.
 
 Nothing is copied. Each query scans the tables and joins small lookups to them, in the order written here.
 """
@@ -45,7 +45,7 @@ Dates = Literal["sound", "filed late", "unusable"]
 class Scan:
     """One table of events."""
 
-    rows: str  # SQL for raw_patient, raw_code, day, time, amount and weight
+    rows: str  # SQL for raw_patient, raw_code, day, time, amount, value and weight
     patients: str  # a table from raw_patient to patient, born and died
     codes: str  # a table from raw_code to code and term, with a row for each code in a cell
     faults: Sequence[str]  # those that its records may have

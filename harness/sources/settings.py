@@ -42,15 +42,29 @@ class PatientsSection(TableSection):
     start: Name | None = Field(default=None, description="The column of first days of observation.")
     end: Name | None = Field(default=None, description="The column of last days of observation.")
     death: Name | None = Field(default=None, description="The column of death dates.")
+    attributes: Annotated[list[Name], ONE_OR_MANY] = Field(
+        default=[], description="Columns that methods see."
+    )
+    strata: Annotated[list[Name], ONE_OR_MANY] = Field(
+        default=[], description="Columns for subgroups and splits."
+    )
 
 
 class EventsSection(TableSection):
     """Dated codes."""
 
     date: Name = Field(description="The column of dates.")
-    code: Annotated[list[Name], Field(min_length=1), ONE_OR_MANY] = Field(
-        description="A column of codes, a list of them, or a glob such as dx*."
+    code: Annotated[list[Name], ONE_OR_MANY] = Field(
+        default=[], description="A column of codes, a list of them, or a glob such as dx*."
     )
+    code_is: Name | None = Field(
+        default=None, description='One code for every row, such as "event:discharge".'
+    )
+    name: Name | None = Field(default=None, description="The column that says what each code is called.")
+    value: Name | None = Field(
+        default=None, description="The column of results, which makes these measurements."
+    )
+    unit: Name | None = Field(default=None, description="The column of the results' units.")
     system: System | None = Field(default=None, description="icd9, icd10, atc, attr or any other name.")
     system_column: Name | None = Field(default=None, description="The column of systems, in place of system.")
     system_codes: dict[str, System] = Field(default={}, description='Such as { 9 = "icd9", 10 = "icd10" }.')

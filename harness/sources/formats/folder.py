@@ -30,13 +30,14 @@ class SourceFolder:
     source: SourceSection
     path: Path
     tables: Sequence[Path]
+    timed: bool = False  # the cut-offs have times of day
 
     @classmethod
-    def of(cls, database: Database, source: SourceSection, parent: Path) -> Self:
+    def of(cls, database: Database, source: SourceSection, parent: Path, timed: bool) -> Self:
         path = parent / at_home(source.path or "")
         if not path.is_dir():
             raise BadInput(f"There is no folder {path}. Correct source.path.")
-        return cls(database, source, path, sorted(filter(is_table, path.rglob("[!._]*"))))
+        return cls(database, source, path, sorted(filter(is_table, path.rglob("[!._]*"))), timed)
 
     def files(self, pattern: str) -> list[Path]:
         """The files with this name, in any case and of any type, or in a folder with this name."""

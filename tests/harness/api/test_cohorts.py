@@ -101,9 +101,12 @@ def test_the_command_prints_exact_figures_for_the_owner(cli):
     summary = json.loads(out)
     assert code == 0
     assert [summary[key] for key in ("patients", "cases", "controls", "events", "codes")] == [2, 1, 1, 2, 2]
-    assert {"reason": "outcome recorded by the end of the gap", "patients": 1, "records": 0} in summary[
-        "attrition"
-    ]
+    assert {
+        "reason": "outcome recorded by the end of the gap",
+        "patients": 1,
+        "records": 0,
+        "rows": 0,
+    } in summary["attrition"]
     assert [row["cases"] for row in summary["table_one"]][:3] == ["1", "58.5", "1 (100.0)"]
     assert cli("cohort", "study.toml")[1].startswith("study: 2 patients, 1 cases, 1 controls")
     code, out, err = cli("cohort", "stdy.toml")
