@@ -1,5 +1,6 @@
-"""Reads a study file, and words what is wrong with it."""
+"""Reads a study, from a file or a dict, and words what is wrong with it."""
 
+import os
 import re
 import reprlib
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from ..sources.parsing.toml import check_size, read_toml
 from ..sources.settings import EventsSection, PatientsSection, SourceSection, TomlSection
 from .settings import VERSION, Design, Outcome, Study
 
-__all__ = ["Study", "read_study"]
+__all__ = ["Study", "dump_study", "read_study"]
 
 SECTIONS: dict[str, type[TomlSection]] = {
     "": Study,
@@ -23,41 +24,78 @@ SECTIONS: dict[str, type[TomlSection]] = {
     "outcome": Outcome,
     "design": Design,
 }
+CODE_LISTS = ("codes", "exclude", "among")
 
 
-def read_study(path: str | Path, overrides: Mapping[str, object] | None = None) -> Study:
-    """`overrides` replace keys of [design]. They may be text, and "none" restores a key's default."""
-    path = Path(path)
-    if not path.is_file():
-        near = [found.name for found in path.parent.glob("*.toml")]
-        raise BadInput(f"There is no study file {path}. {suggest(path.name, near) if near else ''}".strip())
-    content = read_toml(path)
+def read_study(study: str | Path | Mapping[str, Any], overrides: Mapping[str, object] | None = None) -> Study:
+    """From a file, or from a dict, which is called "study" and has its paths from the working folder.
+
+    `overrides` replace keys of [design] and [outcome]. They may be text, and "none" restores a key's default.
+    """
+    if isinstance(study, Mapping):
+        path = Path("study")
+        check_size(dict(study), path.name)
+        content = _as_toml(study)
+    elif isinstance(study, str | os.PathLike):
+        path = Path(study)
+        content = _read_file(path)
+    else:
+        raise BadInput(f"A study is the path of a .toml file or a dict, not a {type(study).__name__}.")
     if isinstance(version := content.get("version"), int) and version > VERSION:
         raise BadInput(
             f"{path.name} has version {version}, from a newer harness. Upgrade harness to read it."
         )
     for key, value in (overrides or {}).items():
-        if key not in Design.model_fields:
-            raise BadInput(f'{path.stem} has no setting "{key}". {suggest(key, Design.model_fields)}')
-        check_size(value, f"{path.stem}.{key}")
-        if isinstance(design := content.setdefault("design", {}), dict):
-            design[key] = value
-            if str(value).lower() == "none":
-                del design[key]
+        _override(content, path.stem, key, value)
     try:
-        study = Study.model_validate(content)
+        checked = Study.model_validate(content)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the spelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise BadInput(f"{path.name}: {_explain(fault)}") from None
-    study._path = path.absolute()
-    return study
+    checked._path = path.absolute()
+    return checked
+
+
+def dump_study(study: Study) -> dict[str, Any]:
+    """The keys that were set, ready for JSON, with no frame and no password."""
+    return study.model_dump(mode="json", exclude_unset=True, by_alias=True)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        near = [found.name for found in path.parent.glob("*.toml")]
+        raise BadInput(f"There is no study file {path}. {suggest(path.name, near) if near else ''}".strip())
+    return read_toml(path)
+
+
+def _as_toml(value: Any) -> Any:
+    """A copy, in the types that a file gives. A key that is None is not set."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_toml(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return list(map(_as_toml, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _override(content: dict[str, Any], name: str, key: str, value: object) -> None:
+    homes = {key: home for home in ("design", "outcome") for key in SECTIONS[home].model_fields}
+    if key not in homes:
+        raise BadInput(f'{name} has no setting "{key}". {suggest(key, homes)}')
+    check_size(value, f"{name}.{key}")
+    if isinstance(section := content.setdefault(homes[key], {}), dict):
+        if value is None or (isinstance(value, str) and value.lower() == "none"):
+            section.pop(key, None)
+        elif isinstance(value, str) and key in CODE_LISTS:
+            section[key] = value.split(",")
+        else:
+            section[key] = _as_toml(value)
 
 
 def _explain(fault: Mapping[str, Any]) -> str:
     keys = [part for part in fault["loc"] if isinstance(part, str)]
     section, key = ".".join(keys[:-1]), keys[-1]
-    where = f"[{section}]" if section else "the file"
+    where = f"[{section}]" if section else "the study"
     match fault["type"]:
         case "extra_forbidden":
             homes = [f"[{home}]" for home, model in SECTIONS.items() if home and key in model.model_fields]
@@ -72,5 +110,5 @@ def _explain(fault: Mapping[str, Any]) -> str:
         case "value_error":
             return f"in {'.'.join(keys)}, {fault['ctx']['error']}."
         case "list_type" if key == "events":
-            return "write [[source.events]], with two brackets."
+            return "write [[source.events]], with two brackets. In Python, it is a list of dicts."
     return f"{'.'.join(keys)} cannot be {reprlib.repr(fault['input'])}. {fault['msg']}."

@@ -1,10 +1,13 @@
 """What [source] may say in a study file."""
 
+import sys
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from ..core.kinds import Kind
+from ..codes.spelling import normalise_code
+from ..core.kinds import DEATH, Kind
 
 Name = Annotated[str, Field(min_length=1)]
 System = Annotated[str, Field(pattern="^[^:]+$")]
@@ -14,7 +17,24 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _a_frame(value: Any) -> Any:
+    if "pandas" not in sys.modules or not isinstance(value, sys.modules["pandas"].DataFrame):
+        raise ValueError(f"a pandas frame is needed, not a {type(value).__name__}. A file goes in path")
+    return value
+
+
+def _one_code(code: str) -> str:
+    system, _, value = (code := normalise_code(code)).partition(":")
+    if not (system and value):
+        raise ValueError(f'"{code}" needs its system and a code, as in "event:discharge"')
+    if code.lower() == DEATH:
+        raise ValueError('a death ends observation, so give it as death = "column" in [source.patients]')
+    return code.lower() if system == "event" else code
+
+
 ONE_OR_MANY = BeforeValidator(_one_or_many, json_schema_input_type=list[str] | str)
+# A pandas frame, which has no truth value: test it with `is None`. It is in no dump, repr or JSON schema.
+Frame = Annotated[SkipJsonSchema[Any], AfterValidator(_a_frame), Field(exclude=True, repr=False)]
 
 
 class TomlSection(BaseModel):
@@ -26,6 +46,7 @@ class TableSection(TomlSection):
         default=None, description="A file, a folder or a glob, relative to the study file."
     )
     sql: Name | None = Field(default=None, description="A DuckDB SELECT, in place of path.")
+    frame: Frame = None
     patient: Name = Field(description="The column of patient ids.")
     date_format: Name | None = Field(
         default=None,
@@ -57,7 +78,7 @@ class EventsSection(TableSection):
     code: Annotated[list[Name], ONE_OR_MANY] = Field(
         default=[], description="A column of codes, a list of them, or a glob such as dx*."
     )
-    code_is: Name | None = Field(
+    code_is: Annotated[Name, AfterValidator(_one_code)] | None = Field(
         default=None, description='One code for every row, such as "event:discharge".'
     )
     name: Name | None = Field(default=None, description="The column that says what each code is called.")
@@ -105,11 +126,24 @@ class SourceSection(TomlSection):
             raise ValueError(
                 "give [source.patients] and [[source.events]], each with its path, or another format"
             )
-        elif any(bool(table.path) == bool(table.sql) for table in (self.patients, *self.events)):
-            raise ValueError("each table takes either path or sql")
+        for table in filter(None, (self.patients, *self.events)):
+            if sum(place is not None for place in (table.path, table.sql, table.frame)) != 1:
+                raise ValueError("each table takes either path or sql, or in Python a frame")
         for table in self.events:
-            if bool(table.system) == bool(table.system_column):
-                raise ValueError("each table of events needs system, or else system_column")
-            if table.system and table.system_codes:
-                raise ValueError("system_codes goes with system_column, in place of system")
+            _check_codes(table)
         return self
+
+
+def _check_codes(table: EventsSection) -> None:
+    """A format's own tables need not pass this, as it can tell their systems in other ways."""
+    systems = bool(table.system) + bool(table.system_column)
+    if table.code_is and (table.code or systems):
+        raise ValueError("code_is takes the place of code and system")
+    if not (table.code_is or table.code):
+        raise ValueError("each table of events needs code, or else code_is")
+    if systems > 1 or not (systems or table.code_is or table.value):
+        raise ValueError("each table of events needs system, or else system_column")
+    if table.system_codes and not table.system_column:
+        raise ValueError("system_codes goes with system_column, in place of system")
+    if table.unit and not table.value:
+        raise ValueError("unit goes with value, the column of results")

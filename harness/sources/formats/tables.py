@@ -6,8 +6,8 @@ from pathlib import Path
 from ...core.errors import BadInput
 from ..database import Database
 from ..event_tables import EventTable
-from ..parsing.tables import InputTable, find_files, open_query, open_table
-from ..settings import SourceSection, TableSection
+from ..parsing.tables import InputTable, find_files, open_frame, open_query, open_table
+from ..settings import EventsSection, SourceSection, TableSection
 from .folder import MappedSource
 
 
@@ -15,15 +15,18 @@ def open_source(database: Database, source: SourceSection, folder: Path) -> Mapp
     def table(
         section: TableSection, label: str, columns: Sequence[str | None], codes: Sequence[str] = ()
     ) -> InputTable:
-        single = [section.patient, *filter(None, columns)]
-        if section.sql:
+        names = [section.name] if isinstance(section, EventsSection) and section.name else []
+        single = [section.patient, *filter(None, columns), *names]
+        if section.frame is not None:
+            opened = open_frame(database, section.frame, f"The frame of {label}", [*single, *codes])
+        elif section.sql:
             opened = open_query(database, section.sql, folder, [*single, *codes], f"The sql of {label}")
         else:
             opened = open_table(database, find_files(folder, section.path or ""), [*single, *codes])
         for column in single:
             if [found.casefold() for found in opened.find(column)] != [column.casefold()]:
                 raise BadInput(f'{label}: "{column}" is a pattern, which only code may be. Name one column.')
-        if shared := set(opened.find(*codes)) & set(opened.find(*single)):
+        if shared := set(opened.find(*codes)) & set(opened.find(*single)) - set(opened.find(*names)):
             raise BadInput(
                 f'{label}: code takes in the column "{min(shared)}", which holds no codes. List the columns.'
             )
@@ -40,7 +43,7 @@ def open_source(database: Database, source: SourceSection, folder: Path) -> Mapp
                 table(
                     events,
                     f"[[source.events]] {number}",
-                    (events.date, events.amount, events.system_column),
+                    (events.date, events.amount, events.system_column, events.value, events.unit),
                     events.code,
                 ),
                 events,

@@ -153,6 +153,8 @@ def open_frame(
     columns: Sequence[str],
     optional: Sequence[str] = (),
 ) -> InputTable:
+    if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(levels)
     frame = frame.rename(columns=lambda column: str(column).strip())
     with reading(label):
         stored = stage_frame(database, frame[_choose(list(frame.columns), columns, optional, label)])
