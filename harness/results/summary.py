@@ -76,6 +76,11 @@ class MethodResult(Record):
         return self.metrics[metric].mean if metric in self.metrics else None
 
 
+class RunWarning(Record):
+    text: str
+    wording: str = Field(default="", exclude=True)  # the text without what it quotes
+
+
 class Size(Record):
     patients: int | None
     cases: int | None
