@@ -34,6 +34,7 @@ from .core.plugins import hookimpl as hookimpl
 from .core.predictions import Predictions as Predictions
 from .features.adapters import per_target as per_target
 from .features.adapters import sklearn_model as sklearn_model
+from .features.columns import Column as Column
 from .features.estimators import log_odds as log_odds
 from .features.grid import WeeklyGrid as WeeklyGrid
 from .features.matrix import CodeMatrix as CodeMatrix
@@ -44,6 +45,8 @@ from .features.sequences import Sequences as Sequences
 from .features.sequences import VisitSequences as VisitSequences
 from .features.tensor import AttributeTensor as AttributeTensor
 from .features.tensor import ProgressionTensor as ProgressionTensor
+from .features.values import Values as Values
+from .features.values import ValueScale as ValueScale
 from .features.vocabulary import Vocabulary as Vocabulary
 from .papers.reproducing import reproduce as reproduce
 from .simulator import Scenario as Scenario

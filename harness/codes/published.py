@@ -12,6 +12,7 @@ NAMES = {
     "icd9": "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_DX.txt",
     "icd9proc": "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_SG.txt",
     "icd10": "ICD_10_CM_2024_release/icd10cm-codes-2024.txt",
+    "icd10pcs": "ICD_10_CM_2024_release/icd10pcs-codes-2024.txt",
 }
 
 
@@ -26,7 +27,7 @@ def icd_mapper(name: str) -> Any:
 def published_names(system: str) -> dict[str, str]:
     if system not in NAMES:
         return {}
-    return dict(re.findall(r"^([A-Z]?\d\w*) +(.*\S)", _text(NAMES[system]), re.MULTILINE))
+    return dict(re.findall(r"^([A-Z]?\d\w*|[A-Z\d]{7}) +(.*\S)", _text(NAMES[system]), re.MULTILINE))
 
 
 @cache

@@ -1,8 +1,11 @@
 """Made-up patients, for warming up and for the contract, with a signal that any reader of codes should find."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.histories import Histories, Labelled
+from ..core.kinds import DISCHARGE
 
 BACKGROUND = [f"icd9:{number}.0" for number in range(460, 480)] + ["atc:N02BE", "atc:R05CB", "attr:smoker"]
 PRODROMES = [  # for each target: codes that its cases get again and again, in this order
@@ -41,3 +44,25 @@ def invented_patients(patients: int, targets: int, seed: int) -> Labelled:
     histories = Histories.from_events(codes, owner, code, days, amount, age, sex)
     names_of_targets = [f"disease {number + 1}" for number in range(targets)]
     return Labelled(histories, labels, at_risk, names_of_targets, [[code] for code in OUTCOMES[:targets]])
+
+
+def with_values(data: Labelled, seed: int) -> Labelled:
+    """The same patients with a discharge, an attribute, and a test that is higher in the first target's cases."""
+    random, old, rows = np.random.default_rng(seed), data.histories, np.arange(len(data))
+    tested = np.repeat(rows[rows % 5 < 4], 2)
+    added = [  # rows, days before the cut-off, values
+        (rows, np.zeros(len(rows)), np.full(len(rows), np.nan)),
+        (rows, np.zeros(len(rows)), random.normal(27, 4, len(rows))),
+        (
+            tested,
+            random.integers(700, size=len(tested)),
+            random.normal(120 + 30 * data.labels[tested, 0], 10),
+        ),
+    ]
+    row, days, value = map(np.concatenate, zip((old.row, old.days_before, old.value), *added, strict=True))
+    code = np.append(old.code, len(old.codes) + np.repeat(range(3), [len(one[0]) for one in added]))
+    amount = np.append(old.amount, np.ones(len(row) - len(old.code)))
+    codes = [*old.codes, DISCHARGE, "attr:bmi", "loinc:8480-6"]
+    return replace(
+        data, histories=Histories.from_events(codes, row, code, days, amount, old.age, old.sex, value)
+    )

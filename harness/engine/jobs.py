@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ from .splits import Split
 Parameters = Mapping[str, Any]
 
 WARM_UP_PATIENTS, WARM_UP_TUNING = 80, 20
+VALUE_TRIAL_ROWS = 200
 
 
 class BadParameter(BadInput):
@@ -124,13 +125,21 @@ class JobRunner:
             report if isinstance(report, FitReport) else FitReport()
         )  # scikit-learn's habit is to return self
         notes = [report.notes] if isinstance(report.notes, str) else [str(note) for note in report.notes]
+        if self._ignores_values(train.histories, seed):
+            notes.append("its scores do not depend on the values of measurements and attributes")
         return Fit(self.predict(tuning.histories, seed), notes, _plain_tables(report), seconds)
 
     def predict(self, histories: Histories, seed: int) -> NDArray[np.float64]:
         if not len(histories):
             return np.zeros((0, self.targets))
         with _seeded(seed):
-            return valid_scores(self.model.predict(histories), len(histories), self.targets)
+            scores = valid_scores(self.model.predict(histories), len(histories), self.targets)
+        if self.method.scores == "risk" and (scores.min() < 0 or scores.max() > 1):
+            raise MethodFailed('predict returned scores outside 0 to 1, though it declares scores="risk"')
+        return scores
+
+    def uses_tuning(self) -> bool:
+        return bool(getattr(self.model, "uses_tuning", True))
 
     def can_be_saved(self) -> bool:
         return hasattr(self.model, "state") and hasattr(self.model, "restore")
@@ -148,6 +157,23 @@ class JobRunner:
         self.build(parameters, seed)
         self.model.restore(state)
         self.targets = targets
+
+    def _ignores_values(self, histories: Histories, seed: int) -> bool:
+        """Whether some rows score the same with each code's lowest value as with its highest."""
+        if not histories.has_values:
+            return False
+        measured = np.flatnonzero(np.diff(histories.where(~np.isnan(histories.value)).indptr))
+        few = histories[measured[:VALUE_TRIAL_ROWS]]
+        changed = []
+        for extreme in (np.fmin, np.fmax):
+            of_code = np.full(len(few.codes), np.nan, np.float32)
+            extreme.at(of_code, few.code, few.value)
+            changed.append(replace(few, value=of_code[few.code]))
+        if np.array_equal(changed[0].value, changed[1].value, equal_nan=True):
+            return False
+        with suppress(Exception):  # a method that cannot score these has read them
+            return np.array_equal(self.predict(changed[0], seed), self.predict(changed[1], seed))
+        return False
 
 
 def store_data(data: Labelled, folder: Path, digest: str) -> None:

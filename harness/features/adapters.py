@@ -17,6 +17,7 @@ from ..store.allowance import memory
 from .boosters import adapt_boosters
 from .estimators import classifier_state, fit_classifier, log_odds, restore_classifier, risk_scores
 from .matrix import CodeMatrix, Demographics, Features, Stacked
+from .values import Values
 
 DENSE_CELL_BYTES = 20  # float32, and two copies in float64, such as a scaler's and a classifier's
 
@@ -45,8 +46,8 @@ def per_target(
 
 
 def sklearn_model(estimator: Any, features: Features | None = None, *, dense: bool = False) -> "PerTarget":
-    """A model from a scikit-learn classifier: by default on a sparse matrix of codes, age and sex."""
-    return per_target(features or Stacked(CodeMatrix(), Demographics()), estimator, dense=dense)
+    """A model from a scikit-learn classifier: by default on a sparse matrix of codes, age, sex and values."""
+    return per_target(features or Stacked(CodeMatrix(), Demographics(), Values()), estimator, dense=dense)
 
 
 @dataclass
@@ -59,6 +60,10 @@ class PerTarget:
     classifiers: list[Any] = field(default_factory=list)  # None for a target with one class in training
     scale: NDArray[np.float64] = field(default_factory=lambda: np.ones(0))
     shift: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def uses_tuning(self) -> bool:
+        return self.early_stopping
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.features.fit(train.histories)

@@ -10,11 +10,22 @@ from scipy import sparse
 
 from ..core.histories import Histories
 from ..core.model import State
+from .columns import Column
 from .vocabulary import Vocabulary, count_matrix, recency_matrix
+
+COUNTED = {
+    "binary": "1 if recorded",
+    "count": "days recorded",
+    "log": "ln(1 + days recorded)",
+    "recency": "1 / (1 + days since last recorded)",
+}
 
 
 class Features(Protocol):
-    """Learns from training histories, then turns any histories into rows that an index array selects."""
+    """Learns from training histories, then turns any histories into rows that an index array selects.
+
+    For a model's equation to be shown, they also have `columns() -> list[Column]`.
+    """
 
     def fit(self, histories: Histories) -> Any: ...
     def transform(self, histories: Histories) -> Any: ...
@@ -47,6 +58,11 @@ class CodeMatrix:
             np.log1p(matrix.data, out=matrix.data)
         return matrix
 
+    def columns(self) -> list[Column]:
+        within = "" if self.within_days is None else f" in the last {self.within_days} days"
+        measure = COUNTED[self.values] + within + (", of any code in the group" if self.group else "")
+        return [Column(code, measure) for code in self.vocabulary.codes]
+
     def state(self) -> State:
         return {"codes": list(self.vocabulary.codes)}
 
@@ -74,6 +90,12 @@ class Demographics:
         sex = np.where(histories.sex < 0, 0.5, histories.sex)
         return np.column_stack([age / 100, sex]).astype(np.float32)
 
+    def columns(self) -> list[Column]:
+        return [
+            Column("age", "years", scale=100, missing=self.mean_age),
+            Column("sex", "1 if male", missing=0.5),
+        ]
+
     def state(self) -> State:
         return {"mean_age": self.mean_age}
 
@@ -92,6 +114,11 @@ class Measures:
 
     def transform(self, histories: Histories) -> NDArray[np.float32]:
         return np.column_stack([measure(histories) for measure in self.measures]).astype(np.float32)
+
+    def columns(self) -> list[Column]:
+        """A function's docstring says what it measures, or else its name does."""
+        named = [one.__doc__ or getattr(one, "__name__", "a measure") for one in self.measures]
+        return [Column("history", name.strip().splitlines()[0].rstrip(".")) for name in named]
 
     def state(self) -> State:
         return {}
@@ -113,9 +140,15 @@ class Stacked:
     def transform(self, histories: Histories) -> sparse.csr_array:
         return sparse.hstack([sparse.csr_array(part.transform(histories)) for part in self.parts], "csr")
 
+    def columns(self) -> list[Column]:
+        """None at all if a part does not say what its own are."""
+        known = [part.columns() for part in self.parts if hasattr(part, "columns")]
+        return [column for own in known for column in own] if len(known) == len(self.parts) else []
+
     def state(self) -> State:
         return {"parts": [part.state() for part in self.parts]}
 
     def restore(self, state: State) -> None:
-        for part, saved in zip(self.parts, state["parts"], strict=True):
+        """Parts that were added at the end since it was saved stay unfitted, and so without columns."""
+        for part, saved in zip(self.parts[: len(state["parts"])], state["parts"], strict=True):
             part.restore(saved)

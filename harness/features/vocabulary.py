@@ -13,22 +13,22 @@ from ..core.histories import Histories
 
 def count_matrix(histories: Histories) -> sparse.csr_array:
     """Patients x `histories.codes`: the number of events, in float32."""
-    by_code = _by_code(histories, np.ones(len(histories.code), np.float32))
-    by_code.sum_duplicates()
-    return by_code.tocsr()
+    events = by_code(histories, np.ones(len(histories.code), np.float32))
+    events.sum_duplicates()
+    return events.tocsr()
 
 
 def recency_matrix(histories: Histories) -> sparse.csr_array:
     """Patients x `histories.codes`: 1 / (1 + the days since the last event), in float32."""
-    by_code = _by_code(histories, 1 / (1 + histories.days_before.astype(np.float32)))
-    last = np.diff(by_code.indices, append=-1) != 0
-    last[by_code.indptr[1:][by_code.indptr[1:] > 0] - 1] = True
-    by_code.data *= last
-    by_code.eliminate_zeros()
-    return by_code.tocsr()
+    events = by_code(histories, 1 / (1 + histories.days_before.astype(np.float32)))
+    last = np.diff(events.indices, append=-1) != 0
+    last[events.indptr[1:][events.indptr[1:] > 0] - 1] = True
+    events.data *= last
+    events.eliminate_zeros()
+    return events.tocsr()
 
 
-def _by_code(histories: Histories, values: NDArray[np.floating]) -> sparse.csc_array:
+def by_code(histories: Histories, values: NDArray[np.floating]) -> sparse.csc_array:
     """One entry an event. Transposing is a counting sort: it brings a patient's repeats together, oldest first."""
     indptr = histories.indptr.astype(np.int32 if len(values) < 2**31 else np.int64)
     return sparse.csr_array(

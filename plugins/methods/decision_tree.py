@@ -1,4 +1,4 @@
-"""A CART tree on codes, age and sex: a baseline of the tensor factorisation paper.
+"""A CART tree on codes, values, age and sex: a baseline of the tensor factorisation paper.
 
 That paper gives no settings. A tree grown to pure leaves scores only 0 or 1, so ours keeps leaves of some size.
 """
@@ -15,7 +15,7 @@ def build(
     depth: Annotated[int, Field(ge=1, le=10_000)] = 10,
     min_leaf: Annotated[int, Field(ge=1, le=1_000_000)] = 20,
 ) -> Model:
-    """A CART decision tree on codes, age and sex."""
+    """A CART decision tree on codes, values, age and sex."""
     from sklearn.tree import DecisionTreeClassifier
 
     return sklearn_model(

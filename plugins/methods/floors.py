@@ -53,7 +53,7 @@ class Prevalence:
         self.shares = state["shares"]
 
 
-AGE_SEX = Method("age-sex", age_sex, floor=True, reusable=True)
-VISIT_COUNT = Method("visit-count", visit_count, floor=True, reusable=True)
-RECENCY = Method("recency", recency, floor=True, reusable=True)
+AGE_SEX = Method("age-sex", age_sex, floor=True, reusable=True, scores="log-odds")
+VISIT_COUNT = Method("visit-count", visit_count, floor=True, reusable=True, scores="log-odds")
+RECENCY = Method("recency", recency, floor=True, reusable=True, scores="log-odds")
 PREVALENCE = Method("prevalence", prevalence, floor=True, reusable=True)

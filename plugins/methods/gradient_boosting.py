@@ -1,7 +1,8 @@
 """LightGBM (Ke et al. 2017) on counts in several look-back windows: today's baseline to beat.
 
 Its columns are the counts of each code, category and chapter; each category's count in the last 30, 180 and
-365 days; how recently each category was seen; the use of care; age and sex. It stops early on the tuning part.
+365 days; how recently each category was seen; the use of care; age and sex; and the last, mean, lowest and
+highest of each value. It stops early on the tuning part.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from harness import (
     Model,
     Stacked,
     State,
+    Values,
     per_target,
     roll_up,
 )
@@ -43,7 +45,7 @@ def build(
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 0.1,
     column_share: PositiveShare = 0.3,
 ) -> Model:
-    """Gradient-boosted trees on counts in several look-back windows; stops early."""
+    """Gradient-boosted trees on values, and counts in several look-back windows; stops early."""
     settings = {
         "objective": "binary",
         "num_leaves": leaves,
@@ -69,6 +71,7 @@ def columns() -> Stacked:
         matrix("recency", group=category),
         Measures(log_visits, log_events, log_days_since_last),
         Demographics(),
+        Values(MIN_PATIENTS),
     )
 
 
@@ -137,5 +140,9 @@ class Booster:
 
 
 METHOD = Method(
-    "lightgbm", build, grid={"leaves": [None, 2, 8, 31], "column_share": [0.1, 0.3]}, reusable=True
+    "lightgbm",
+    build,
+    grid={"leaves": [None, 2, 8, 31], "column_share": [0.1, 0.3]},
+    reusable=True,
+    scores="log-odds",
 )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from harness import FitReport, State
+from harness import Column, FitReport, State
 
 from . import kernels
 
@@ -16,18 +16,26 @@ from . import kernels
 @dataclass
 class RidgeLogistic:
     penalties: Sequence[float]  # chosen among by cross-validation within the training rows
-    free: int = 0  # how many of the last columns go unpenalised
-    names: Sequence[str] = ()  # of the columns, for the table of weights
+    factors: Sequence[NDArray[np.float64] | None] = (
+        None,
+    )  # likewise; each multiplies the columns' penalties
+    columns: Sequence[Column] = ()  # for the table of weights
     weights: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
     intercept: float = 0.0
     report: FitReport | None = None
 
     def fit(self, x: Any, y: NDArray) -> None:
-        fit = kernels.logistic.fit(sparse.csr_array(x), y, self.penalties, self.free)
+        fits = [kernels.logistic.fit(sparse.csr_array(x), y, self.penalties, one) for one in self.factors]
+        fit = min(fits, key=lambda one: one.held_out)
         self.weights, self.intercept = fit.weights, fit.intercept
-        if self.names:
+        if self.columns:
             top = np.argsort(-np.abs(fit.weights), kind="stable")[:50]
-            table = {"column": [self.names[index] for index in top], "weight": fit.weights[top]}
+            columns = [self.columns[index] for index in top]
+            table = {
+                "column": [column.of for column in columns],
+                "per": [column.measure for column in columns],
+                "weight": fit.weights[top] / [column.scale for column in columns],
+            }
             self.report = FitReport(tables={"largest weights": table | {"penalty": [fit.penalty] * len(top)}})
 
     def decision_function(self, x: Any) -> NDArray[np.float64]:

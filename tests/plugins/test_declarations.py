@@ -84,7 +84,7 @@ def test_the_list_shows_limits_and_grids(cli):
     assert next(method for method in listed["methods"] if method["name"] == "logistic-regression") == {
         "name": "logistic-regression",
         "origin": "built-in",
-        "description": "Ridge logistic regression on codes, age and sex; it chooses its own penalty.",
+        "description": "Ridge logistic regression on codes, values, age and sex; it chooses its own penalty.",
         "parameters": {"values": "log", "penalty": None},
         "required": [],
         "limits": {"values": {"choices": ["log", "binary"]}, "penalty": {"gt": 0, "le": 10**9}},

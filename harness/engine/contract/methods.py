@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from ...core.errors import BadInput, MethodFailed
 from ...core.histories import Labelled
@@ -15,7 +16,7 @@ from ...core.plugins import Method
 from ...results.experiment import TRIALS
 from ..executors.hosted import HostedModel
 from ..fingerprints import data_digest
-from ..invented import BACKGROUND, invented_patients
+from ..invented import BACKGROUND, invented_patients, with_values
 from ..jobs import JobRunner, Parameters
 from ..tuning import candidates
 from .rules import Broken, Skipped
@@ -23,6 +24,7 @@ from .rules import Broken, Skipped
 SEED = 7
 TRAIN, TUNING, TEST = 400, 80, 160
 LEARNT = 0.7  # AUROC, where the planted codes give about 0.95
+MISCALIBRATED = 0.7  # in log-odds: twice or half the odds
 
 
 class MethodRules:
@@ -84,6 +86,36 @@ class MethodRules:
         """copes with unknown age and sex, in training too"""
         self._model.predict(_vague(self._test).histories)
         _fitted_scores(self._another(), *map(_vague, (self._train, self._tuning, self._test)))
+
+    def values(self) -> None:
+        """copes with values, absurd and missing ones too, and with attributes and discharges"""
+        train, tuning, test = (with_values(part, SEED) for part in (self._train, self._tuning, self._test))
+        model = self._another()
+        scores = _fitted_scores(model, train, tuning, test)
+        plain = _same(self._model.predict(self._test.histories[:1]), self._scores[:1], self._scores)
+        if plain and not _same(model.predict(test.histories[:1]), scores[:1], scores):
+            raise Broken("a patient's score depends on the values of others in the batch; see harness.Values")
+        model.predict(replace(test.histories, value=test.histories.value * 1e9))
+        model.predict(self._test.histories)
+        self._model.predict(test.histories)
+        if model.can_be_saved():
+            state, restored = model.state(), self._another()
+            restored.restore(state, targets=1)
+            if not _same(restored.predict(test.histories), scores):
+                raise Broken("a restored model gave other scores; state() must hold the scale of the values")
+
+    def log_odds(self) -> None:
+        """returns log-odds, if it declares that"""
+        if self._method.scores != "log-odds":
+            raise Skipped(f'it declares scores="{self._method.scores}"')
+        rare = self._train[~self._train.labels[:, 0] | (np.arange(TRAIN) % 4 == 0)]
+        tuning = self._tuning[~self._tuning.labels[:, 0] | (np.arange(TUNING) % 4 == 0)]
+        expected = expit(_fitted_scores(self._another(), rare, tuning, rare)).mean()
+        if abs(logit(expected) - logit(observed := rare.labels.mean())) > MISCALIBRATED:
+            raise Broken(
+                f"read as log-odds, its scores give a mean risk of {expected:.0%} for training rows of which "
+                f'{observed:.0%} are cases; do not balance the classes, or leave out scores="log-odds"'
+            )
 
     def several_targets(self) -> None:
         """handles several targets, one of them without a case"""

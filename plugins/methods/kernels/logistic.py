@@ -26,29 +26,30 @@ class Fit:
     weights: Floats
     intercept: float
     penalty: float
+    held_out: float  # the cross-validated loss
 
 
-def fit(x: sparse.csr_array, y: NDArray, penalties: Sequence[float], free: int = 0) -> Fit:
+def fit(x: sparse.csr_array, y: NDArray, penalties: Sequence[float], factors: Floats | None = None) -> Fit:
     """Minimises log loss + penalty / 2 * |weights|^2, trying `penalties` from the strongest down.
 
-    The last `free` columns are all but unpenalised. The rows must be in random order.
+    Each column's penalty is multiplied by its factor, and 0 leaves it all but unpenalised. The rows must be in
+    random order.
     """
     problem = _Problem(x, np.asarray(y, np.float64))
     weights = np.zeros((x.shape[1] + 1, LANES))  # the last row is the intercept
     weights[-1] = np.log(y.mean() / (1 - y.mean()))
+    factors = np.ones(x.shape[1]) if factors is None else factors
     tried = []
     for penalty in sorted(penalties, reverse=True):
-        ridge = np.concatenate([np.full(x.shape[1] - free, penalty), np.full(free, FREE_PENALTY), [1e-9]])[
-            :, None
-        ]
+        ridge = np.append(np.where(factors > 0, penalty * factors, FREE_PENALTY), 1e-9)[:, None]
         weights, held_out = problem.minimise(weights, ridge, tolerance=1e-2)
         tried.append((held_out, -penalty, weights, ridge))
         best = min(range(len(tried)), key=lambda place: tried[place][:2])
         if len(tried) - best > PATIENCE:
             break
     _, negated, weights, ridge = tried[best]
-    weights, _ = problem.minimise(weights, ridge, tolerance=1e-4)
-    return Fit(weights[:-1, -1].copy(), float(weights[-1, -1]), -negated)
+    weights, held_out = problem.minimise(weights, ridge, tolerance=1e-4)
+    return Fit(weights[:-1, -1].copy(), float(weights[-1, -1]), -negated, held_out)
 
 
 class _Problem:

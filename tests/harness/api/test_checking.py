@@ -1,5 +1,7 @@
+from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import harness
@@ -24,6 +26,33 @@ from runs import TOYS
 def test_a_faulty_method_is_rejected_for_the_right_reason_alone(method, reason):
     [problem] = harness.check(method, plugin=TOYS).problems
     assert reason in problem
+
+
+@pytest.mark.parametrize(
+    ("scores", "weight", "reason"),
+    [("log-odds", None, ""), ("log-odds", "balanced", "mean risk of"), ("risk", None, "outside 0 to 1")],
+)
+def test_what_a_method_says_of_its_scores_is_tested(scores, weight, reason):
+    from sklearn.linear_model import LogisticRegression
+
+    model = harness.sklearn_model(LogisticRegression(C=0.001, class_weight=weight))
+    method = harness.Method("mine", lambda seed: deepcopy(model), scores=scores)
+    problems = harness.check(method, debug=True).problems
+    assert [reason in problem for problem in problems] == [True] * bool(reason)
+
+
+def test_a_method_that_scales_values_on_the_batch_is_rejected():
+    def spread(histories):
+        value = np.nan_to_num(histories.value)
+        return np.bincount(histories.row, value - value.sum() / max(len(value), 1), len(histories))
+
+    def build(seed):
+        from sklearn.linear_model import LogisticRegression
+
+        return harness.sklearn_model(LogisticRegression(max_iter=1000), harness.Measures(spread))
+
+    [problem] = harness.check(harness.Method("mine", build, floor=True), debug=True).problems
+    assert "the values of others" in problem
 
 
 def test_the_command_exits_1_on_a_broken_rule(cli):

@@ -157,3 +157,12 @@ def test_a_range_follows_the_order_of_the_tabular_list():
     codes = ["icd10:C78.0", "icd10:C7A.010", "icd10:M10.9", "icd10:M1A.9XX0"]
     found = [list(matching_codes(f"icd10:{entry}", codes)) for entry in ("C77-C80", "C00-C96", "M05-M14")]
     assert found == [[0], [0, 1], [2, 3]]
+
+
+def test_a_code_that_the_tables_lack_is_called_after_a_relative_and_a_sources_own_name_comes_first():
+    assert code_name("icd9:428") == code_name("icd10:I50.0") == "Heart failure or a related code"
+    assert code_name("icd9:401") == "Essential hypertension or a related code"
+    assert code_name("icd10pcs:BW00ZZZ") == "Plain Radiography of Abdomen"
+    assert code_name("icd9:714.0", {"icd9:714.0": "RA"}) == "RA"
+    assert code_name("icd9:714.0", {"snomed:1": "RA"}) == "Rheumatoid arthritis"
+    assert code_name("icd10:A") is None
