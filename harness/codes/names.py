@@ -11,16 +11,18 @@ from .spelling import ICD
 UNSPECIFIED = re.compile(r"^Unspecified |(, unspecified( \w+)?)+$")
 
 
-def code_name(code: str, given: Mapping[str, str] | None = None) -> str | None:
-    """The name that `given` has for it, or else that of an ICD code, a CCS category or an ICD-10 chapter."""
+def code_name(code: str, given: Mapping[str, str] | None = None, *, exact: bool = False) -> str | None:
+    """The name that `given` has for it, or else that of an ICD code, a CCS category or an ICD-10 chapter.
+
+    The tables name only full codes of the American editions. Unless `exact`, another is called after a relative.
+    """
     if given and (name := given.get(code)):
         return name
     system, _, value = code.partition(":")
     names = icd10_chapters() if system == "icd10-chapter" else published_names(system)
     value = value.replace(".", "")
-    if value in names or system not in ICD:
+    if value in names or exact or system not in ICD:
         return names.get(value)
-    # The tables name only full codes of the American editions. Any other is called after a relative.
     relatives = (_typical(system, value[:end]) for end in range(len(value), 2, -1))
     name = UNSPECIFIED.sub("", next(filter(None, relatives), ""))
     return f"{name[0].upper()}{name[1:]} or a related code" if name else None

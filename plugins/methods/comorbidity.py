@@ -138,7 +138,7 @@ def _subcategories(category: str) -> list[str]:
     """Those of the American edition, in which only full codes have names; all ten if it has none."""
     endings = ["", *"0123456789", "10", "11", "10A"]
     every = [f"{category}.{digit}" for digit in range(10)]
-    return [one for one in every if any(code_name(one + ending) for ending in endings)] or every
+    return [one for one in every if any(code_name(one + ending, exact=True) for ending in endings)] or every
 
 
 # Floors, in that their points are fixed: they cannot learn a planted code.

@@ -43,5 +43,10 @@ def build(
 
 
 METHOD = Method(
-    "deep-koa", build, grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]}, reusable=True, gpu=True
+    "deep-koa",
+    build,
+    grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]},
+    reusable=True,
+    gpu=True,
+    scores="log-odds",
 )

@@ -33,5 +33,10 @@ def build(
 
 
 METHOD = Method(
-    "tpm-cnn", build, grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]}, reusable=True, gpu=True
+    "tpm-cnn",
+    build,
+    grid={"learning_rate": [0.001, 0.0003], "dropout": [0.3, 0.5]},
+    reusable=True,
+    gpu=True,
+    scores="log-odds",
 )

@@ -124,7 +124,7 @@ class MethodRules:
     def signal(self) -> None:
         """learns a planted signal, in the right direction"""
         if self._method.floor:
-            raise Skipped("a floor reads no codes")
+            raise Skipped("a floor learns nothing from codes")
         labels, scores = self._test.labels[:, 0], self._scores[:, 0]
         auroc = (1 + np.sign(scores[labels, None] - scores[~labels]).mean()) / 2
         if auroc < 1 - LEARNT:
@@ -134,7 +134,7 @@ class MethodRules:
         if auroc < LEARNT:
             raise Broken(
                 f"it did not learn codes that nearly only cases have (AUROC {auroc:.2f}); "
-                "if it is not meant to read codes, declare it with Method(..., floor=True)"
+                "if it is not meant to learn from codes, declare it with Method(..., floor=True)"
             )
 
     def input(self) -> None:

@@ -165,4 +165,4 @@ def test_a_code_that_the_tables_lack_is_called_after_a_relative_and_a_sources_ow
     assert code_name("icd10pcs:BW00ZZZ") == "Plain Radiography of Abdomen"
     assert code_name("icd9:714.0", {"icd9:714.0": "RA"}) == "RA"
     assert code_name("icd9:714.0", {"snomed:1": "RA"}) == "Rheumatoid arthritis"
-    assert code_name("icd10:A") is None
+    assert code_name("icd10:A") is code_name("icd9:428", exact=True) is None
