@@ -56,7 +56,7 @@ def predict(
     plugin: Plugins = None,
 ) -> "pd.DataFrame":
     """Scores everybody whom a study file's [source] has under observation on `date`."""
-    from ..cohorts.designs import histories_on  # DuckDB and pandas are slow to import
+    from ..cohorts.scoring import histories_on  # DuckDB and pandas are slow to import
     from ..cohorts.study import read_study
     from ..report.scores import scores_file, scores_frame, write_scores
 

@@ -13,11 +13,14 @@ from ..sources.database import Database, open_database
 from ..sources.event_tables import EventTable
 from ..sources.formats.folder import MappedSource
 from ..sources.parsing.amounts import read_amounts
+from ..sources.parsing.dates import read_dates
 from ..sources.parsing.tables import InputTable, open_frame
 from ..sources.parsing.values import bad_cell, distinct, identifier
 from ..sources.patients import SEXES, UNKNOWN_BIRTH
 from ..sources.settings import EventsSection, PatientsSection
-from .designs import cohort_of, given
+from . import cohort_file
+from .designs import given
+from .designs.assembly import cohort_of
 from .designs.rules import OLDEST, read_rules
 from .records import read_records
 from .settings import DayCount, Design, HorizonDays, Outcome
@@ -26,6 +29,7 @@ PATIENTS = PatientsSection(
     patient="patient", sex="sex", sex_codes={"0": "female", "1": "male"}, start="observed_from"
 )
 EVENTS = EventsSection(patient="patient", date="date", code=["code"], amount="amount")
+A_DAY = 0.01  # in years, with room for rounding
 
 
 def cohort_from_frames(
@@ -41,13 +45,9 @@ def cohort_from_frames(
         gap_days=validated("gap_days", DayCount, gap_days),
         horizon_days=validated("horizon_days", HorizonDays, horizon_days),
     )
-    if str(events.dtypes.get("code")).startswith(
-        ("object", "list", "large_list")
-    ):  # the first may hold lists
-        events = events.explode("code")
     with open_database() as database:
         rows = open_frame(
-            database, patients, "The patients frame", given.COLUMNS, [*given.OPTIONAL, "age", "sex"]
+            database, patients, "The patients frame", cohort_file.OURS, [*cohort_file.OPTIONAL, "age", "sex"]
         )
         codes = open_frame(database, events, "The events frame", ["patient", "date", "code"], ["amount"])
         _refuse_other_sexes(database, rows)
@@ -56,10 +56,11 @@ def cohort_from_frames(
             PATIENTS,
             [EventTable(codes, EVENTS, of_more_patients=True)],
         )
-        with read_records(database, source, timed=True) as records:
-            rules = read_rules(records, Outcome(), design)
-            cohort = cohort_of("The patients frame", rules, given.select(rules, rows))
-            age = _ages(database, rows, cohort.patient)
+        if not (listed := cohort_file.given_rows(database, rows)).has_labels:
+            raise BadInput(f"{rows.label} has no labels.")
+        with read_records(database, source, listed.timed) as records:
+            cohort = cohort_of(rows.label, given.select(read_rules(records, Outcome(), design), listed))
+            age = _ages(database, rows, cohort)
     labelled = replace(cohort.labelled, histories=replace(cohort.labelled.histories, age=age))
     attrition = [step for step in cohort.attrition if step.reason != UNKNOWN_BIRTH]  # the frame gives ages
     return replace(cohort, labelled=labelled, attrition=attrition, notes=())
@@ -74,12 +75,19 @@ def _refuse_other_sexes(database: Database, rows: InputTable) -> None:
             )
 
 
-def _ages(database: Database, rows: InputTable, ids: NDArray[np.str_]) -> NDArray[np.float32]:
-    age, join = read_amounts(database, rows, "age")
-    pairs = database.rows(
-        f"""SELECT DISTINCT {identifier("source.patient")} AS id, {age} AS years FROM {rows.sql} source {join}
-        WHERE years BETWEEN 0 AND {OLDEST + 1}"""
+def _ages(database: Database, rows: InputTable, cohort: Cohort) -> NDArray[np.float32]:
+    (age, join), when = (
+        read_amounts(database, rows, "age"),
+        read_dates(database, rows, ["cutoff"], None)["cutoff"],
     )
-    if len(ages := dict(pairs)) < len(pairs):
-        raise BadInput(f"{rows.label} has rows that disagree on one patient's age. Keep one row a patient.")
-    return np.array([ages.get(who, np.nan) for who in ids.tolist()], np.float32)
+    found = database.rows(
+        f"""SELECT {identifier("source.patient")}, {when.day("days")}, min({age}), max({age})
+        FROM {rows.sql} source {join} {when.join("days")} WHERE {age} BETWEEN 0 AND {OLDEST + 1} GROUP BY 1, 2"""
+    )
+    if any(most - least > A_DAY for *_, least, most in found):
+        raise BadInput(f"{rows.label} has rows that disagree on one patient's age on one day. Correct one.")
+    ages = {(who, day): least for who, day, least, _ in found}
+    days = np.asarray(cohort.cutoff, "M8[D]").astype(int).tolist()
+    return np.array(
+        [ages.get(row, np.nan) for row in zip(cohort.patient.tolist(), days, strict=True)], np.float32
+    )

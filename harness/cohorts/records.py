@@ -4,24 +4,34 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.cohort import Attrition
-from ..core.kinds import kind_of
-from ..sources.database import Database, open_database
+from ..core.kinds import ADMISSION, DEATH, kind_of
+from ..sources.code_columns import Term
+from ..sources.database import Database
 from ..sources.events import EventScans, read_events
 from ..sources.failures import reading
 from ..sources.formats import open_source
 from ..sources.formats.folder import MappedSource
-from ..sources.parsing.days import FUTURE, PAST
+from ..sources.parsing.days import FUTURE, PAST, date_of
 from ..sources.patients import EpochDays, Patients, read_patients
 from ..sources.scans import DATE_FAULTS, select
 from .observation import Periods, observation_periods, patient_day
 from .settings import Study
 
 log = logging.getLogger(__name__)
+
+NEVER_HISTORY = (ADMISSION, DEATH)  # a stay is known only from its discharge
+CERTAIN = 1_000_000_000  # a weight that meets any min_records
+
+
+def counts_as_event(code: str) -> bool:
+    """Towards min_events."""
+    return code not in NEVER_HISTORY and kind_of(code) != "attribute"
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,28 @@ class SourceRecords:
     attrition: Sequence[Attrition]
     notes: Sequence[str]
 
+    @cached_property
+    def terms(self) -> Sequence[Term]:
+        """Those of the events, and then death if the source knows of any."""
+        return [*self.events.terms, *[Term(DEATH)] * bool((self.patients.death < FUTURE).any())]
+
+    @property
+    def span(self) -> str:
+        return f"The records run from {date_of(self.events.first_day)} to {date_of(self.events.last_day)}."
+
     def first_records(self, lists: Sequence[Sequence[int]]) -> list[NDArray[np.int32]]:
         """For each patient with a record in a list of terms: patient, list, first day, and the days' summed weights."""
+        return self.database.arrays(
+            f"""SELECT patient, list, min(day), least(sum(weight), {CERTAIN})::INTEGER
+            FROM ({self._days(lists)}) GROUP BY ALL"""
+        )
+
+    def all_records(self, lists: Sequence[Sequence[int]]) -> list[NDArray[np.int32]]:
+        """Patient, list, day and weight of every day with a record in a list of terms, in that order."""
+        return self.database.arrays(f"{self._days(lists)} ORDER BY ALL")
+
+    def _days(self, lists: Sequence[Sequence[int]]) -> str:
+        """A death that is known by its month falls on the first day, since no later one is surely before it."""
         log.info("Finding the outcomes")
         members = self.database.upload(
             term=[term for terms in lists for term in terms],
@@ -45,11 +75,18 @@ class SourceRecords:
             for scans, day in ((self.events.dated, "day"), (self.events.timeless, f"{PAST} AS day"))
             if scans
         ]
-        return self.database.arrays(
-            f"""WITH days AS (
-                SELECT patient, list, day, max(weight) AS weight FROM ({" UNION ALL ".join(days)}) GROUP BY ALL)
-            SELECT patient, list, min(day), sum(weight)::INTEGER FROM days GROUP BY ALL"""
+        days.append(
+            f"""(SELECT patient, list, dying AS day, {CERTAIN} AS weight FROM {self.patients.table}, {members}
+            WHERE term = {len(self.events.terms)} AND died < {FUTURE})"""
         )
+        return f"""SELECT patient, list, day, max(weight) AS weight FROM ({" UNION ALL ".join(days)}) GROUP BY ALL"""
+
+    def history_terms(self, counted: bool = False) -> str | None:
+        """A table of the terms that can be history, or only those that count towards min_events. None for all."""
+        wanted = [
+            counts_as_event(code) if counted else code not in NEVER_HISTORY for code, *_ in self.events.terms
+        ]
+        return None if all(wanted) else self.database.upload(term=np.flatnonzero(wanted))
 
     def undated(self, terms: Sequence[int]) -> NDArray[np.bool_]:
         """For each patient, whether a record of these terms has no date that can be used."""
@@ -75,25 +112,25 @@ class SourceRecords:
         """
         log.info("Finding who has a history when")
         block = f"(day - ({PAST})) // {history_days or FUTURE - PAST}"
+        terms = self.history_terms(counted=True)
         if enough == 1:
-            events = select(self.events.dated, "patient", "day")
+            events = select(self.events.dated, "patient", "day", terms=terms)
             sql = f"SELECT patient, unnest([min(day), max(day)]) FROM {events} GROUP BY patient, {block}"
         else:
             sql = f"""WITH blocks AS (
                     SELECT patient, count(*) AS events, min(day, {enough}) AS first, max(day, {enough}) AS last
-                    FROM (SELECT DISTINCT * FROM {select(self.events.dated, "patient", "day", "code")})
+                    FROM (SELECT DISTINCT * FROM {select(self.events.dated, "patient", "day", "code", terms=terms)})
                     GROUP BY patient, {block})
                 SELECT patient, unnest(first || last[:greatest(events - {enough}, 0)]) FROM blocks"""
         return np.sort(patient_day(*self.database.arrays(sql)))
 
 
 @contextmanager
-def open_records(study: Study, timed: bool = False) -> Iterator[SourceRecords]:
-    with open_database() as database:
-        source = open_source(database, study.source, study.path.parent, timed)
-        source = replace(source, shifted_dates=source.shifted_dates or study.shifted_dates)
-        with read_records(database, source, timed) as records:
-            yield records
+def open_records(database: Database, study: Study, timed: bool = False) -> Iterator[SourceRecords]:
+    source = open_source(database, study.source, study.path.parent, timed)
+    source = replace(source, shifted_dates=source.shifted_dates or study.shifted_dates)
+    with read_records(database, source, timed) as records:
+        yield records
 
 
 @contextmanager

@@ -22,6 +22,7 @@ class Attrition:
     patients: int = 0  # who have no row left after this step
     records: int = 0
     rows: int = 0  # only where a patient may have several
+    touched: int = 0  # the patients of those rows
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Question:
     cutoff: str = ""  # "each discharge"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
     """A row is a patient at a cut-off, and a patient may have several. In the order of `labelled`."""
 
@@ -90,7 +91,9 @@ class Cohort:
     notes: Sequence[str] = ()  # shown with the results, so they name no count and no patient
     weight: NDArray[np.float64] | None = None  # how many rows each stands for, as for those lost to follow-up
     strata: Mapping[str, NDArray[np.str_]] = field(default_factory=dict)  # such as site; "" where unknown
-    role: NDArray[np.str_] | None = None  # "train", "tuning" or "test", where the split came with the data
+    role: NDArray[np.str_] | None = (
+        None  # "train", "tuning", "test" or "", where the split came with the data
+    )
     follow_up: FollowUp | None = None
     question: Question = Question()
     code_names: Mapping[str, str] = field(default_factory=dict)  # those that the source gives
@@ -103,6 +106,17 @@ class Cohort:
         columns = ("labelled", "patient", "cutoff", "matched_set", "true_risk", "weight", "role")
         chosen = {name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
         return replace(self, strata={name: values[rows] for name, values in self.strata.items()}, **chosen)
+
+    def __repr__(self) -> str:
+        from ..report.cohort import render_cohort
+
+        return render_cohort("cohort", self, "table")
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from ..report.cohort import render_cohort
+
+        return render_cohort("cohort", self, "html")
 
     @cached_property
     def order(self) -> NDArray[np.int64]:
@@ -150,7 +164,7 @@ class Cohort:
         gap_days: int = 0,
         horizon_days: int | None = None,
     ) -> "Cohort":
-        """From `patient, cutoff, label[, age, sex, set]` and `patient, date, code[, amount]`.
+        """From `patient, cutoff, label[, age, sex, set, weight, split]` and `patient, date, code[, amount, value]`.
 
         They are read as the files of a `given` design are. `gap_days` and `horizon_days` say how the labels
         were made, which a temporal split needs.

@@ -45,8 +45,8 @@ def valid_cohort(cohort: Any, name: str) -> Cohort:
         "every weight must be a number above 0": lambda: (
             cohort.weight is None or (np.isfinite(cohort.weight) & (cohort.weight > 0)).all()
         ),
-        'each role must be "train", "tuning" or "test"': lambda: (
-            cohort.role is None or np.isin(cohort.role, ["train", "tuning", "test"]).all()
+        'each role must be "train", "tuning", "test" or empty': lambda: (
+            cohort.role is None or np.isin(cohort.role, ["train", "tuning", "test", ""]).all()
         ),
     }
     for rule, holds in rules.items():

@@ -1,4 +1,4 @@
-"""From what a user names to a cohort: a registered dataset, a study file or a Cohort."""
+"""From what a user names to a cohort: a registered dataset, a study or a Cohort."""
 
 import logging
 import os
@@ -20,22 +20,24 @@ from .registry import Registry
 
 log = logging.getLogger(__name__)
 
-DatasetSpec = str | Path | Cohort
+DatasetSpec = str | Path | Cohort | Mapping[str, Any]  # the last is a study, as a dict
 
 
 def name_of(spec: DatasetSpec) -> str:
     if isinstance(spec, Cohort):
         return "cohort"
+    if isinstance(spec, Mapping):
+        return "study"
     return Path(spec).stem if is_study(spec) else str(spec)
 
 
 def is_study(spec: DatasetSpec) -> bool:
-    return isinstance(spec, Path) or (isinstance(spec, str) and is_study_file(spec))
+    return isinstance(spec, Path | Mapping) or (isinstance(spec, str) and is_study_file(spec))
 
 
 def checked_spec(registry: Registry, spec: Any) -> DatasetSpec:
-    if not isinstance(spec, str | Path | Cohort):
-        raise BadInput(f"A dataset is a name, a study file or a Cohort, not a {type(spec).__name__}.")
+    if not isinstance(spec, str | Path | Cohort | Mapping):
+        raise BadInput(f"A dataset is a name, a study or a Cohort, not a {type(spec).__name__}.")
     if isinstance(spec, str) and not is_study(spec):
         if spec not in registry.entries["dataset"] and os.path.exists(spec):  # noqa: PTH110  (Path fails on a long text)
             raise BadInput(
@@ -56,7 +58,7 @@ def load_cohort(registry: Registry, spec: DatasetSpec, seed: int, parameters: Ma
         from ..cohorts.designs import build_cohort  # DuckDB is slow to import
         from ..cohorts.study import read_study
 
-        cohort = build_cohort(read_study(Path(spec), parameters), seed)
+        cohort = build_cohort(read_study(spec, parameters), seed)
     else:
         dataset = registry.dataset(name)
         values = checked(name, dataset.load, parameters)

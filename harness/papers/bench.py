@@ -36,7 +36,7 @@ class Paper:
 class Bench:
     paper: Paper
     name: str  # of the dataset
-    dataset: str | Path | Cohort
+    dataset: str | Path | Cohort | Mapping[str, Any]
     settings: Mapping[str, Parameters]  # for each of the paper's methods, and the dataset
     quick: bool
     seed: int

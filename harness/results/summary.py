@@ -91,6 +91,7 @@ class LeftOut(Record):
     patients: int | None
     records: int | None
     rows: int | None = 0
+    touched: int = Field(default=0, exclude=True)
 
 
 class Characteristic(Record):

@@ -1,89 +1,45 @@
 """From a study to its cohort."""
 
 from dataclasses import replace
-from datetime import date
+from functools import partial
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ...core.cohort import Attrition, Cohort, Window
+from ...core.cohort import Cohort
 from ...core.errors import BadInput
-from ...core.histories import Histories, Labelled
-from ...sources.parsing.days import date_of, day_of
-from ..histories import gather
-from ..records import SourceRecords, open_records
+from ...sources.database import Database, open_database
+from ...sources.parsing.tables import find_files, open_frame, open_table
+from .. import cohort_file
+from ..cohort_file import GivenRows
+from ..meds_splits import meds_roles
+from ..records import open_records
 from ..settings import Design, Outcome, Study
+from ..study import dump_study
 from . import case_control, given, landmark, next_disease
-from .rules import TOO_FEW_EVENTS, CohortRules, DesignSample, read_rules
+from .assembly import cohort_of
+from .question import question
+from .rules import CohortRules, read_rules
+from .selection import DesignSample
 
 SHIFTED = "the source's dates are shifted for each patient"
 
 
 def build_cohort(study: Study, seed: int = 0) -> Cohort:
-    """One row a patient, in the order of their ids. The seed draws the controls of a case-control design."""
-    outcome, design = _checked(study)
-    with open_records(study, timed=design.kind == "given") as records:
-        if records.events.shifted_dates:
-            _refuse_calendar(study.path.name, design)
-        rules = read_rules(records, outcome, design)
-        only_seen = bool(outcome.groups) and design.kind != "given"
-        cohort = cohort_of(study.path.name, rules, _select(study, rules, seed), only_seen)
-    return replace(cohort, simulated=study.simulated)
-
-
-def cohort_of(name: str, rules: CohortRules, sample: DesignSample, only_seen: bool = False) -> Cohort:
-    """A design's sample with its histories. With `only_seen`, a target that is new for nobody is dropped."""
-    records, design, selection = rules.records, rules.design, sample.selection
-    who = np.flatnonzero(selection.kept)
-    times = None if sample.cutoff_time is None else sample.cutoff_time[who]
-    gathered = gather(records, who, selection.cutoff[who], design.history_days, design.min_events, times)
-    selection.left_out.append((TOO_FEW_EVENTS, who[~gathered.enough]))
-    who, histories = who[gathered.enough], gathered.histories
-
-    people = [Attrition(reason, len(left_out)) for reason, left_out in selection.left_out if len(left_out)]
-    if not len(who):
-        reasons = "; ".join(f"{step.reason}: {step.patients:,}" for step in people)
-        raise BadInput(f"{name} leaves no patient in the cohort ({reasons}). {_span(records)}")
-    unused = records.events.count - len(histories.code) - gathered.repeats
-    rows = [
-        *sample.kept_counts,
-        *records.attrition,
-        Attrition("record in no history of the cohort", records=unused),
-        Attrition("record of a code that the patient already had that day", records=gathered.repeats),
-    ]
-    return Cohort(
-        _labelled(rules, sample, who, histories, only_seen),
-        records.patients.ids[who],
-        selection.cutoff[who].astype("M8[D]"),
-        None if sample.matched_set is None else sample.matched_set[who],
-        (*people, *(step for step in rows if step.records)),
-        sample.sampling,
-        Window(
-            design.history_days,
-            design.gap_days,
-            design.horizon_days or (None if design.kind == "given" else 1),
-        ),
-        shifted_dates=records.events.shifted_dates,
-        notes=(*records.notes, *sample.notes),
-    )
-
-
-def histories_on(study: Study, day: date, history_days: int | None) -> tuple[NDArray[np.str_], Histories]:
-    """The ids and histories of everybody under observation on a day. Only [source] is needed."""
-    cutoff = day_of(day)
-    shifted = BadInput(f"{study.path.name}: {SHIFTED}, so its patients cannot be scored on one calendar day.")
-    if study.shifted_dates:
-        raise shifted
-    with open_records(study) as records:
-        if records.events.shifted_dates:
-            raise shifted
-        _, observed_to = records.periods.latest(np.arange(len(records.patients)), cutoff)
-        who = np.flatnonzero((observed_to >= cutoff) & (records.patients.born <= cutoff))
-        if not len(who):
-            raise BadInput(f"Nobody in {study.path.name} is under observation on {day}. {_span(records)}")
-        return records.patients.ids[who], gather(
-            records, who, np.full(len(who), cutoff), history_days, 0
-        ).histories
+    """Its rows are in order of id and cut-off. The seed draws the controls of a case-control design."""
+    name, (outcome, design) = study.path.name, _checked(study)
+    with open_database() as database:
+        rows = _given_rows(database, study, outcome, design) if design.kind == "given" else None
+        if rows and rows.of_meds and "min_events" not in design.model_fields_set:
+            design = design.model_copy(update={"min_events": 0})  # a benchmark's task keeps its rows
+        with open_records(database, study, timed=bool(rows and rows.timed)) as records:
+            if records.events.shifted_dates:
+                _refuse_calendar(name, design)
+            sample = _select(read_rules(records, outcome, design), rows, seed)
+            if sample.role is None and (roles := meds_roles(study, records)) is not None:
+                sample = replace(sample, role=roles[sample.selection.who])
+            cohort = cohort_of(
+                name, sample, only_seen=bool(outcome.groups) and not (rows and rows.has_labels)
+            )
+    asked = question(study.title or "", records, outcome, design, cohort.labelled.targets)
+    return replace(cohort, simulated=study.simulated, question=asked, study=dump_study(study))
 
 
 def _checked(study: Study) -> tuple[Outcome, Design]:
@@ -91,58 +47,50 @@ def _checked(study: Study) -> tuple[Outcome, Design]:
     design, outcome, name = study.design, study.outcome or Outcome(), study.path.name
     if design is None:
         raise BadInput(f"{name} needs [design] to make a cohort.")
-    several = bool(outcome.targets or outcome.groups)
-    if design.kind == "next-disease":
-        if not (several or outcome.codes):
-            raise BadInput(f'{name} needs [outcome.targets], or groups = "chronic" in [outcome].')
-        if outcome.min_records > 1:
-            raise BadInput(f"{name}: next-disease looks at one visit, so min_records cannot be above 1.")
-    elif design.kind != "given" and not outcome.codes:
-        other = "; targets and groups are for next-disease" if several else ""
-        raise BadInput(f"{name} needs codes in [outcome] for a {design.kind} design{other}.")
+    if design.kind == "case-control" and not outcome.codes:
+        other = "; targets and groups are for the other designs" if outcome.is_named else ""
+        raise BadInput(f"{name} needs codes in [outcome] for a case-control design{other}.")
+    if design.kind != "given" and not outcome.is_named:
+        raise BadInput(
+            f'{name} needs codes in [outcome] for a {design.kind} design, or [outcome.targets], or groups = "chronic".'
+        )
+    if design.kind == "next-disease" and outcome.min_records > 1:
+        raise BadInput(f"{name}: next-disease looks at one visit, so min_records cannot be above 1.")
+    if outcome.recurrent and design.kind not in ("landmark", "given"):
+        raise BadInput(f"{name}: recurrent is for landmark and given designs, not {design.kind}.")
     if study.shifted_dates:
         _refuse_calendar(name, design)
     return outcome, design
 
 
 def _refuse_calendar(name: str, design: Design) -> None:
-    if design.kind == "case-control" or isinstance(design.date, date):
+    if design.kind == "case-control" or design.days:
         raise BadInput(
             f"{name}: {SHIFTED}, so a {design.kind} design cannot give patients one calendar cut-off. "
-            'Use a landmark with date = "first-visit", or next-disease.'
+            'Use a landmark with date = "first-visit" or { each = [codes] }, or next-disease.'
         )
 
 
-def _select(study: Study, rules: CohortRules, seed: int) -> DesignSample:
-    match rules.design.kind:
-        case "case-control":
-            return case_control.select(rules, seed)
-        case "landmark":
-            return landmark.select(rules)
-        case "next-disease":
-            return next_disease.select(rules)
-        case "given":
-            return given.select(
-                rules, given.open_file(rules.records.database, study.path.parent, rules.design.path or "")
-            )
-
-
-def _labelled(
-    rules: CohortRules, sample: DesignSample, who: NDArray[np.intp], histories: Histories, only_seen: bool
-) -> Labelled:
-    labels = sample.labels[who]
-    at_risk = np.ones_like(labels) if sample.at_risk is None else sample.at_risk[who]
-    columns = np.flatnonzero(labels.any(axis=0) | (not only_seen)).tolist()
-    if not columns:
+def _given_rows(database: Database, study: Study, outcome: Outcome, design: Design) -> GivenRows:
+    if design.path:
+        rows = cohort_file.read(
+            database, partial(open_table, database, find_files(study.path.parent, design.path))
+        )
+    else:
+        rows = cohort_file.read(
+            database, partial(open_frame, database, design.frame, "The frame of [design]")
+        )
+    if not (rows.has_labels or (outcome.is_named and design.horizon_days)):
         raise BadInput(
-            "No chronic disease is new at any patient's last visit, so there is nothing to predict."
+            f'{rows.label} has no labels in a column "label". Add them, or give [outcome] and horizon_days '
+            f"in {study.path.name} to have them worked out."
         )
-    targets, terms = [sample.targets[column] for column in columns], rules.records.events.terms
-    target_codes = [
-        sorted({terms[index].code for index in rules.targets.get(target, [])}) for target in targets
-    ]
-    return Labelled(histories, labels[:, columns], at_risk[:, columns], targets, target_codes)
+    return rows
 
 
-def _span(records: SourceRecords) -> str:
-    return f"The records run from {date_of(records.events.first_day)} to {date_of(records.events.last_day)}."
+def _select(rules: CohortRules, rows: GivenRows | None, seed: int) -> DesignSample:
+    if rows:
+        return given.select(rules, rows)
+    if rules.design.kind == "case-control":
+        return case_control.select(rules, seed)
+    return (landmark if rules.design.kind == "landmark" else next_disease).select(rules)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ...core.cohort import Attrition, Sampling
 from ...sources.parsing.days import FUTURE, PAST
 from ..observation import patient_day
-from .rules import TOO_FEW_EVENTS, UNDATED, CohortRules, DesignSample, Selection
+from .rules import UNDATED, CohortRules
+from .selection import DesignSample, Selection
 
 log = logging.getLogger(__name__)
 
@@ -37,25 +38,25 @@ class ControlPool:
 
 
 def select(rules: CohortRules, seed: int) -> DesignSample:
-    design = rules.design
+    design, onset = rules.design, rules.onset()
     has_history = _history_test(rules)
-    cases = Selection(rules, rules.onset - design.gap_days - 1)
-    cases.kept = rules.onset < FUTURE
-    cases.apply_rules(until=rules.onset, unobserved="not under observation from the cut-off to the onset")
-    cases.leave_out(TOO_FEW_EVENTS, ~has_history(np.arange(len(cases.kept)), cases.cutoff))
+    cases = Selection.of_everybody(rules, onset - design.gap_days - 1)
+    cases.kept = onset < FUTURE
+    cases.apply_rules(until=onset, unobserved="not under observation from the cut-off to the onset")
+    cases.leave_out(rules.too_few_events, ~has_history(np.arange(len(cases.kept)), cases.cutoff))
     eligible = np.flatnonzero(cases.kept)
     in_date_order = eligible[np.argsort(cases.cutoff[eligible], kind="stable")]
     case_of = _match(rules, in_date_order, cases.cutoff, has_history, np.random.default_rng(seed))
 
     is_case = case_of == np.arange(len(case_of))
-    selection = Selection(rules, cases.cutoff[case_of])
+    selection = Selection.of_everybody(rules, cases.cutoff[case_of])
     selection.kept = case_of >= 0
     # A case that a rule left out may still have been drawn, earlier, as a control.
     for reason, who in cases.left_out:
         selection.left_out.append((f"case: {reason}", who[~selection.kept[who]]))
     alone = eligible[~selection.kept[eligible]]
     selection.left_out.append(("case: no control could be found", alone))
-    others = (rules.onset == FUTURE) & ~selection.kept
+    others = (onset == FUTURE) & ~selection.kept
     selection.left_out.append((UNDATED, np.flatnonzero(others & rules.undated)))
     selection.left_out.append(("not drawn as a control", np.flatnonzero(others & ~rules.undated)))
     used_up = int((selection.kept & ~is_case)[eligible].sum())
@@ -83,7 +84,7 @@ def select(rules: CohortRules, seed: int) -> DesignSample:
         matched_set=number[case_of],
         sampling=sampling,
         notes=notes,
-        kept_counts=[Attrition("case drawn as a control before its onset (kept)", records=used_up)],
+        counts=[Attrition("case drawn as a control before its onset (kept)", records=used_up)],
     )
 
 
@@ -105,7 +106,7 @@ def _pool(rules: CohortRules, likeness: NDArray[np.int64]) -> ControlPool:
     to_onset = design.gap_days + 1
     everybody = np.zeros(len(likeness), np.int32)
     earliest = reduce(np.maximum, [limit.earliest for limit in rules.limits], everybody + PAST)
-    latest = reduce(np.minimum, [limit.latest for limit in rules.limits], rules.first_record - 1 - to_onset)
+    latest = reduce(np.minimum, [limit.latest for limit in rules.limits], rules.first_record() - 1 - to_onset)
     pool = ControlPool(
         likeness[who],
         who,

@@ -3,12 +3,13 @@
 import numpy as np
 
 from ...sources.parsing.days import PAST
-from .rules import CohortRules, DesignSample, Selection
+from .rules import CohortRules
+from .selection import DesignSample, Selection
 
 
 def select(rules: CohortRules) -> DesignSample:
     last_visit = rules.records.visit_span()[1]
-    selection = Selection(rules, last_visit - 1 - rules.design.gap_days)
+    selection = Selection.of_everybody(rules, last_visit - 1 - rules.design.gap_days)
     selection.leave_out("no visit", last_visit == PAST)
     selection.apply_rules(
         until=last_visit, unobserved="not under observation from the cut-off to the last visit"

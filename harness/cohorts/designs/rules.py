@@ -1,25 +1,23 @@
-"""What every design shares: the outcome's dates, the rules on a cut-off, and the count of who is left out."""
+"""What every design shares: the outcome's dates and the rules on a cut-off."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.cohort import Attrition, Sampling
 from ...core.errors import BadInput
+from ...core.kinds import DEATH
 from ...sources.parsing.days import FUTURE, PAST
-from ...sources.patients import EpochDays
+from ...sources.patients import EpochDays, Patients
 from ..code_index import CodeIndex
 from ..records import SourceRecords
 from ..settings import Design, Outcome
+from .question import listed
 from .targets import matching, targets_of
 
 OLDEST = 120
-NOT_OBSERVED = "not under observation at the cut-off"
-TOO_FEW_EVENTS = "fewer events than min_events in the history"
 UNDATED = "an outcome or excluded record with no usable date"
-ALREADY_ILL = "outcome recorded by the end of the gap"
 
 
 @dataclass(frozen=True)
@@ -34,107 +32,103 @@ class CutoffLimit:
 @dataclass(frozen=True)
 class CohortRules:
     records: SourceRecords
+    outcome: Outcome
     design: Design
     targets: Mapping[str, Sequence[int]]  # each one's terms
+    entry: Sequence[int]  # the terms whose records are cut-offs
     first_records: Sequence[NDArray[np.int32]]  # patient, target, day and summed weight
-    first_record: EpochDays  # of the first target; FUTURE if there is none
-    onset: EpochDays  # the same, for patients who reach min_records
     undated: NDArray[np.bool_]  # an outcome or excluded record may lie on either side of any cut-off
     limits: Sequence[CutoffLimit]
 
+    def first_record(self, target: int = 0) -> EpochDays:
+        """For each patient; FUTURE if there is none."""
+        patient, which, day, _ = self.first_records
+        return _by_patient(self.records.patients, patient, day, which == target)
 
-def read_rules(records: SourceRecords, outcome: Outcome, design: Design) -> CohortRules:
-    patients, codes = records.patients, CodeIndex.of(records.events.terms)
-    targets = targets_of(outcome, codes)
-    exclude = matching(outcome, "exclude", outcome.exclude, codes) if outcome.exclude else []
-    among = matching(outcome, "among", outcome.among, codes) if outcome.among else []
+    def onset(self, target: int = 0) -> EpochDays:
+        """The first record, for patients who reach min_records."""
+        patient, which, day, weight = self.first_records
+        confirmed = (which == target) & (weight >= self.outcome.min_records)
+        return _by_patient(self.records.patients, patient, day, confirmed)
+
+    @property
+    def predicts_death(self) -> bool:
+        return any(
+            self.records.terms[term].code == DEATH for terms in self.targets.values() for term in terms
+        )
+
+    @property
+    def too_few_events(self) -> str:
+        least, days = self.design.min_events, self.design.history_days
+        within = f"the last {days:,} days" if days else "the history"
+        return f"{'no event' if least == 1 else f'fewer than {least:,} events'} in {within} (min_events)"
+
+
+def read_rules(
+    records: SourceRecords, outcome: Outcome, design: Design, to_score: bool = False
+) -> CohortRules:
+    """Records that are only `to_score` need not hold the outcome."""
+    codes = CodeIndex.of(records.terms)
+    targets = targets_of(outcome, codes, to_score)
+    exclude, among, entry = (
+        matching(outcome, key, own, codes, may_be_absent=key == "outcome.exclude") if own else []
+        for key, own in (
+            ("outcome.exclude", outcome.exclude),
+            ("outcome.among", outcome.among),
+            ("design.date", design.entry.codes),
+        )
+    )
     patient, which, day, weight = records.first_records([*targets.values(), exclude, among])
+    excluded, included = (
+        _by_patient(records.patients, patient, day, which == len(targets) + place) for place in (0, 1)
+    )
+    undated = records.undated([term for terms in (*targets.values(), exclude) for term in terms])
+    limits = [
+        CutoffLimit(UNDATED, earliest=np.where(undated, FUTURE, PAST)),
+        *_age_limits(records.patients, design),
+    ]
+    if outcome.exclude:
+        limits.append(
+            CutoffLimit(
+                f"a record of {listed(outcome.exclude)} by the cut-off (exclude)", latest=excluded - 1
+            )
+        )
+    if outcome.among:
+        limits.append(
+            CutoffLimit(f"no record of {listed(outcome.among)} by the cut-off (among)", earliest=included)
+        )
+    if "sex" in design.match and (records.patients.sex < 0).all():
+        raise BadInput(
+            "The design matches on sex, but nobody's is known. Set sex and sex_codes in [source.patients]."
+        )
+    found = [values[which < len(targets)] for values in (patient, which, day, weight)]
+    return CohortRules(records, outcome, design, targets, entry, found, undated, limits)
 
-    def first(chosen: NDArray[np.bool_]) -> EpochDays:
-        days = np.full(len(patients), FUTURE, np.int32)
-        days[patient[chosen]] = day[chosen]
-        return days
 
-    known = patients.birth > PAST
-    aged = design.min_age is not None or design.max_age is not None
+def _age_limits(patients: Patients, design: Design) -> Iterator[CutoffLimit]:
+    known, aged = patients.birth > PAST, design.min_age is not None or design.max_age is not None
     if (aged or "age" in design.match) and not known.any():
         raise BadInput(
             "The design uses age, but no patient's birth is known. Set birth in [source.patients]."
         )
-    if "sex" in design.match and (patients.sex < 0).all():
-        raise BadInput(
-            "The design matches on sex, but nobody's is known. Set sex and sex_codes in [source.patients]."
-        )
-    undated = records.undated([term for terms in (*targets.values(), exclude) for term in terms])
-    limits = [
-        CutoffLimit(UNDATED, earliest=np.where(undated, FUTURE, PAST)),
-        CutoffLimit("not yet born at the cut-off", earliest=patients.born),
-        CutoffLimit(
-            f"older than {OLDEST}, so the birth is wrong",
-            latest=np.where(known, patients.birthday(OLDEST + 1) - 1, FUTURE),
-        ),
-    ]
+    yield CutoffLimit("not yet born at the cut-off", earliest=patients.born)
+    yield CutoffLimit(
+        f"older than {OLDEST}, so the birth is wrong",
+        latest=np.where(known, patients.birthday(OLDEST + 1) - 1, FUTURE),
+    )
     if aged:
-        limits.append(CutoffLimit("age unknown", earliest=np.where(known, PAST, FUTURE)))
+        yield CutoffLimit("age unknown", earliest=np.where(known, PAST, FUTURE))
     if design.min_age:
-        limits.append(CutoffLimit("younger than min_age", earliest=patients.birthday(design.min_age)))
+        yield CutoffLimit(
+            f"younger than {design.min_age} (min_age)", earliest=patients.birthday(design.min_age)
+        )
     if design.max_age is not None:
-        limits.append(CutoffLimit("older than max_age", latest=patients.birthday(design.max_age + 1) - 1))
-    if outcome.exclude:
-        limits.append(CutoffLimit("an excluded code by the cut-off", latest=first(which == len(targets)) - 1))
-    if outcome.among:
-        limits.append(
-            CutoffLimit("no code of among by the cut-off", earliest=first(which == len(targets) + 1))
+        yield CutoffLimit(
+            f"older than {design.max_age} (max_age)", latest=patients.birthday(design.max_age + 1) - 1
         )
 
-    is_target = which < len(targets)
-    is_outcome = is_target & (which == 0)
-    onset = first(is_outcome & (weight >= outcome.min_records))
-    found = [values[is_target] for values in (patient, which, day, weight)]
-    return CohortRules(records, design, targets, found, first(is_outcome), onset, undated, limits)
 
-
-@dataclass
-class Selection:
-    """The patients who are still in, with every patient's cut-off."""
-
-    rules: CohortRules
-    cutoff: NDArray[np.integer]
-    kept: NDArray[np.bool_] = field(init=False)
-    left_out: list[tuple[str, NDArray[np.integer]]] = field(default_factory=list)  # why, and who
-
-    def __post_init__(self) -> None:
-        self.kept = np.ones(len(self.cutoff), bool)
-
-    def leave_out(self, reason: str, who: NDArray[np.bool_]) -> None:
-        self.left_out.append((reason, np.flatnonzero(self.kept & who)))
-        self.kept &= ~who
-
-    def apply_rules(self, until: NDArray[np.integer] | int, unobserved: str = NOT_OBSERVED) -> EpochDays:
-        """Keeps those who meet the rules and are observed from the washout to `until`.
-
-        Returns the day on which each one's period of observation ends.
-        """
-        start, end = self.rules.records.periods.latest(np.arange(len(self.cutoff)), self.cutoff)
-        self.leave_out(unobserved, (start > self.cutoff) | (end < until))
-        self.leave_out(
-            "observed for less than min_history_days", start > self.cutoff - self.rules.design.washout_days
-        )
-        for limit in self.rules.limits:
-            self.leave_out(limit.reason, (self.cutoff < limit.earliest) | (self.cutoff > limit.latest))
-        return end
-
-
-@dataclass(frozen=True)
-class DesignSample:
-    """A design's answer. Its arrays have a row for every patient of the source."""
-
-    selection: Selection
-    labels: NDArray[np.bool_]  # patients x targets
-    at_risk: NDArray[np.bool_] | None = None
-    targets: Sequence[str] = ("outcome",)
-    matched_set: NDArray[np.int64] | None = None
-    sampling: Sampling = field(default_factory=Sampling)
-    notes: Sequence[str] = ()
-    cutoff_time: NDArray[np.integer] | None = None  # milliseconds since midnight; None: the whole day
-    kept_counts: Sequence[Attrition] = ()  # of what is in the cohort, but should be known
+def _by_patient(patients: Patients, patient: NDArray, day: NDArray, chosen: NDArray[np.bool_]) -> EpochDays:
+    days = np.full(len(patients), FUTURE, np.int32)
+    days[patient[chosen]] = day[chosen]
+    return days

@@ -10,44 +10,55 @@ from ...codes.names import code_name
 from ...codes.roll_ups import is_chronic, roll_up
 from ...codes.spelling import ICD, SHAPES, normalise_system
 from ...core.errors import BadInput
+from ...core.kinds import ADMISSION, DEATH, DISCHARGE
 from ..code_index import CodeIndex
 from ..settings import Outcome
 
 log = logging.getLogger(__name__)
 
 OR_ALLOW = "or set one_icd_version = true in [outcome]"
+EVENT_ADVICE = {
+    DEATH: "It knows of no death. In tables, set death in [source.patients].",
+    **{
+        code: f'It knows of no stay. Add a table of [[source.events]] with code_is = "{code}".'
+        for code in (ADMISSION, DISCHARGE)
+    },
+}
 
 
-def targets_of(outcome: Outcome, index: CodeIndex) -> dict[str, list[int]]:
+def targets_of(outcome: Outcome, index: CodeIndex, may_be_absent: bool = False) -> dict[str, list[int]]:
     """Each target's name, and the indexes of its terms."""
     if outcome.groups:
         groups = defaultdict(list)
         for place, (code, *_) in enumerate(index.terms):
             if is_chronic(code) and (group := roll_up(code, "ccs")) != code:
                 groups[code_name(group) or group].append(place)
-        if not groups:
+        if not (groups or may_be_absent):
             raise BadInput(
                 'groups = "chronic" finds no chronic ICD code in the source. List [outcome.targets].'
             )
         return dict(sorted(groups.items()))
     if outcome.codes:
-        return {"outcome": matching(outcome, "codes", outcome.codes, index)}
+        return {"outcome": matching(outcome, "outcome.codes", outcome.codes, index, may_be_absent)}
     return {
-        name: matching(outcome, f"targets.{name}", listed, index) for name, listed in outcome.targets.items()
+        name: matching(outcome, f"outcome.targets.{name}", listed, index, may_be_absent)
+        for name, listed in outcome.targets.items()
     }
 
 
-def matching(outcome: Outcome, key: str, listed: Sequence[str], index: CodeIndex) -> list[int]:
-    """A list that matches nothing is refused, unless it only excludes. So is one that misses a system."""
+def matching(
+    outcome: Outcome, key: str, listed: Sequence[str], index: CodeIndex, may_be_absent: bool
+) -> list[int]:
+    """A list that matches nothing is refused, unless it `may_be_absent`. So is one that misses a system."""
     by_entry = {entry: index.find(entry) for entry in listed}
     found = {term for terms in by_entry.values() for term in terms}
     unmatched = [entry for entry, terms in by_entry.items() if not terms]
     if unmatched or not listed:
         others = f" (nor do {len(unmatched) - 1} more)" if unmatched[1:] else ""
         entry = unmatched[0] if unmatched else ""
-        nearest = suggest_codes(entry, index.names)
-        message = f'In outcome.{key}, "{entry}" matches no code in the source{others}. {nearest}'
-        if not found and key != "exclude":
+        nearest = EVENT_ADVICE.get(entry.strip().lower()) or suggest_codes(entry, index.names)
+        message = f'In {key}, "{entry}" matches no code in the source{others}. {nearest}'
+        if not found and not may_be_absent:
             raise BadInput(message)
         log.warning("%s", message)
     if not outcome.one_icd_version:
@@ -68,7 +79,7 @@ def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], ind
         return  # a standard concept finds its records in every system
     if other := missed_icd_version(listed, index.names):
         raise BadInput(
-            f"outcome.{key} has no {other} code, but the source holds both ICD-9 and ICD-10, so patients coded in "
+            f"{key} has no {other} code, but the source holds both ICD-9 and ICD-10, so patients coded in "
             f'{other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'
         )
     if not systems & ICD:
@@ -76,12 +87,12 @@ def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], ind
     for other in sorted({name.partition(":")[0] for name in index.names} - systems - set(SHAPES)):
         if re.search(r"icd(\W*(9|10)|$)", other):
             raise BadInput(
-                f'The source has codes of "{other}", which outcome.{key} would miss. Name that system icd9 or icd10 '
+                f'The source has codes of "{other}", which {key} would miss. Name that system icd9 or icd10 '
                 f'(see system_codes), or add "{other}:..." codes, {OR_ALLOW}.'
             )
     for term, versions in missed.items():
         if not versions:
             raise BadInput(
-                f"outcome.{key} finds records of the concept {term.concept} by their ICD codes, but others of it have "
+                f"{key} finds records of the concept {term.concept} by their ICD codes, but others of it have "
                 f'none and would be missed. Add "{term.concept}", {OR_ALLOW}.'
             )

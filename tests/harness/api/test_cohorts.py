@@ -75,7 +75,7 @@ def test_an_export_replaces_only_an_export():
     [
         (("b", day(0), "maybe"), 'given.csv, line 3: "maybe" in column "label"'),
         (("b", "", 0), 'patient "b" lacks'),
-        (("a", day(1), 0), 'patient "a" that differ'),
+        (("a", day(0), 0), 'patient "a" at one cut-off that differ'),
     ],
 )
 def test_a_given_row_that_is_unclear_is_refused(row, message):

@@ -64,7 +64,7 @@ def test_a_temporal_split_is_refused_without_the_horizon():
             'no column "cutoff". Did you mean "cut_off"',
         ),
         (PATIENTS.assign(patient=7), EVENTS, "disagree|differ"),
-        (PATIENTS.assign(label=[1, None]), EVENTS, "lacks its patient, cutoff or label"),
+        (PATIENTS.assign(label=[1, None]), EVENTS, "lacks its label"),
         (PATIENTS.assign(sex=[1, 2]), EVENTS, '"2" in column "sex"'),
         (PATIENTS, EVENTS.assign(date="03/04/2008"), "03/04/2008"),
         (PATIENTS, EVENTS.assign(date=2008), '"2008"'),

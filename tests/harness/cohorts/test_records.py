@@ -134,15 +134,16 @@ def test_dates_that_are_mostly_in_the_future_are_shifted_and_end_with_each_patie
 def test_an_outcome_needs_a_usable_date_under_observation():
     outcomes = {"late": day(70), "too late": day(71), "undated": "", "unborn": "1900-01-01", "gone": day(70)}
     facts = {who: ("", day(10) if "late" in who else "") for who in outcomes} | {"gone": (day(10), "")}
+    facts["well"] = "", ""
     write_csv(
         "patients.csv",
         "id,birth,sex,start,end,death",
         [(who, 1950, "F", "", *own) for who, own in facts.items()],
     )
-    events = [(who, day(when), "401") for who in outcomes for when in (0, 400)]
+    events = [(who, day(when), "401") for who in facts for when in (0, 400)]
     write_csv("events.csv", "id,date,code", events + [(who, when, "714.0") for who, when in outcomes.items()])
     made = cohort(patients=OBSERVED)
-    assert rows(made) == {"late": (str(day(0)), True, [(0, "icd9:401", 1)])}
+    assert rows(made) == {who: (str(day(0)), who == "late", [(0, "icd9:401", 1)]) for who in ("late", "well")}
     assert left_out(made)["an outcome or excluded record with no usable date"] == 3
     assert left_out(made)["lost to follow-up"] == 1
 

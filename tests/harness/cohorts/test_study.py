@@ -31,7 +31,7 @@ MIMIC = {"format": "mimic", "path": "."}
         ({"design": {"kind": "case control"}}, 'Did you mean "case-control"'),
         ({"design": LANDMARK | {"horizon_days": None}}, "a landmark design needs horizon_days"),
         ({"design": LANDMARK | {"controls": 4}}, "controls is for case-control designs"),
-        ({"design": LANDMARK | {"date": 2008}}, "neither a day such as"),
+        ({"design": LANDMARK | {"date": 2008}}, "is not a day such as"),
         ({"design": LANDMARK | {"gap_days": -1}}, "design.gap_days cannot be -1"),
         ({"design": LANDMARK | {"date": date(1900, 1, 1)}}, "leaves no patient.*records run from 2008-02-14"),
         ({"design": None}, r"needs \[design\]"),

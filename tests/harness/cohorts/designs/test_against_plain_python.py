@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from studies import EVENTS, OBSERVED, PATIENTS, cohort, day, events_of, rows, write_csv, write_study
 
 from harness import BadInput
-from harness.cohorts.designs import histories_on
+from harness.cohorts.scoring import histories_on
 from harness.cohorts.study import read_study
 
 DAYS = 14

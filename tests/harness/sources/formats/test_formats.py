@@ -243,7 +243,7 @@ def test_a_meds_row_with_no_time_is_an_attribute_but_makes_no_history():
     )
     made = cohort(source={"format": "meds", "path": "meds"})
     assert rows(made) == {"1": ("2008-12-31", False, [(5, "lab:na", 1), (0, "attr:SMOKER", 1)])}
-    assert left_out(made)["fewer events than min_events in the history"] == 1
+    assert left_out(made)["no event in the history (min_events)"] == 1
 
 
 def test_mimic_iii_dates_a_stay_by_its_discharge_and_caps_hidden_ages():

@@ -1,0 +1,107 @@
+"""A design's sample with its histories and weights: the cohort."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.cohort import Attrition, Cohort, Window
+from ...core.errors import BadInput
+from ...core.histories import Histories, Labelled
+from ..histories import GatheredHistories, gather
+from .selection import ALREADY_ILL, DesignSample
+
+
+def cohort_of(name: str, sample: DesignSample, only_seen: bool = False) -> Cohort:
+    """With `only_seen`, a target that is new for nobody is dropped."""
+    selection, endings = sample.selection, sample.endings
+    records, design = selection.rules.records, selection.rules.design
+    lost = np.zeros_like(selection.kept) if endings is None else endings.lost
+    gathered = _histories(sample, lost)
+    weight, followed = sample.weight, selection.kept.copy()
+    if endings is not None and (lost & followed).any():
+        endings[followed].require_enough(name, design.gap_days)
+        weight = np.ones(len(lost)) if weight is None else weight.copy()
+        weight[followed] = endings[followed].weights(weight[followed])
+    selection.leave_out("lost to follow-up", lost)
+    if not len(rows := np.flatnonzero(selection.kept)):
+        raise _nobody(name, sample)
+
+    def of_rows(column: NDArray | None) -> Any:
+        return None if column is None else column[rows]
+
+    who, cutoff = selection.who[rows], selection.cutoff[rows].astype("M8[D]")
+    labelled = _labelled(sample, rows, gathered.histories, only_seen)
+    named = {*labelled.histories.codes, *(code for codes in labelled.target_codes for code in codes)}
+    counts = [*sample.counts, *records.attrition, *_unused(sample, gathered)]
+    return Cohort(
+        labelled,
+        records.patients.ids[who],
+        cutoff if sample.cutoff_time is None else cutoff + sample.cutoff_time[rows].astype("m8[ms]"),
+        of_rows(sample.matched_set),
+        (*selection.attrition(), *(step for step in counts if step.patients or step.records)),
+        sample.sampling,
+        Window(
+            design.history_days,
+            design.gap_days,
+            design.horizon_days or (None if design.kind == "given" else 1),
+        ),
+        shifted_dates=records.events.shifted_dates,
+        notes=(*records.notes, *sample.notes),
+        weight=of_rows(weight),
+        strata={stratum: values[who] for stratum, values in records.patients.strata.items()},
+        role=of_rows(sample.role),
+        follow_up=None if endings is None else endings[followed].summary(),
+        code_names={code: called for code, called in records.events.names.items() if code in named},
+    )
+
+
+def _histories(sample: DesignSample, lost: NDArray[np.bool_]) -> GatheredHistories:
+    """Leaves out the rows with too few events, the lost too: the weights are for those who could have been in."""
+    selection, rules = sample.selection, sample.selection.rules
+    days, least = rules.design.history_days, rules.design.min_events
+    rows = np.flatnonzero(selection.kept & (~lost | bool(least)))
+    times = None if sample.cutoff_time is None else sample.cutoff_time[rows]
+    gathered = gather(
+        rules.records, selection.who[rows], selection.cutoff[rows], days, least, times, ~lost[rows]
+    )
+    too_few = np.zeros_like(lost)
+    too_few[rows] = ~gathered.enough
+    selection.leave_out(rules.too_few_events, too_few)
+    return gathered
+
+
+def _unused(sample: DesignSample, gathered: GatheredHistories) -> list[Attrition]:
+    """Where a patient has several rows, a record may be in several histories, and is not followed up here."""
+    selection = sample.selection
+    if (np.diff(selection.who) == 0).any():
+        return []
+    unused = selection.rules.records.events.count - len(gathered.histories.code) - gathered.repeats
+    return [
+        Attrition("record in no history of the cohort", records=unused),
+        Attrition("record of a code that the patient already had that day", records=gathered.repeats),
+    ]
+
+
+def _nobody(name: str, sample: DesignSample) -> BadInput:
+    rules, steps = sample.selection.rules, sample.selection.attrition()
+    reasons = "; ".join(f"{step.reason}: {step.patients:,}" for step in steps if step.patients)
+    advice = rules.records.span
+    if rules.entry and steps[-1].reason == ALREADY_ILL:
+        advice = "If the outcome can happen again, as an admission can, set recurrent = true in [outcome]."
+    return BadInput(f"{name} leaves no patient in the cohort ({reasons}). {advice}")
+
+
+def _labelled(
+    sample: DesignSample, rows: NDArray[np.intp], histories: Histories, only_seen: bool
+) -> Labelled:
+    rules, labels = sample.selection.rules, sample.labels[rows]
+    at_risk = np.ones_like(labels) if sample.at_risk is None else sample.at_risk[rows]
+    columns = np.flatnonzero(labels.any(axis=0) | (not only_seen)).tolist()
+    if not columns:
+        raise BadInput("No chronic disease is new for anybody in the cohort, so there is nothing to predict.")
+    targets, terms = [sample.targets[column] for column in columns], rules.records.terms
+    target_codes = [
+        sorted({terms[index].code for index in rules.targets.get(target, [])}) for target in targets
+    ]
+    return Labelled(histories, labels[:, columns], at_risk[:, columns], targets, target_codes)
