@@ -146,7 +146,7 @@ def read_records(database: Database, source: MappedSource, timed: bool) -> Itera
         periods = observation_periods(patients, events, last_records)
         open_ended = Attrition("patient row that ends in the far future (kept)", records=periods.open_ended)
         attrition = [*patients.attrition, open_ended, *events.attrition]
-        notes = [*source.notes, *_observation_notes(source, events.shifted_dates)]
+        notes = [*events.notes, *source.notes, *_observation_notes(source, events.shifted_dates)]
         yield SourceRecords(database, patients, events, periods, attrition, notes)
 
 

@@ -27,6 +27,8 @@ class EventTable:
     until: str | None = None  # a column of last days, for the amounts that are missing
     time: str | None = None  # a column with the time of day, if not the date's
     of_more_patients: bool = False  # the table of patients is a sample of this one's
+    stay: str | None = None  # a column with the ids of hospital stays
+    keeps_date: Callable[[str], bool] | None = None  # whether a code is known before the discharge
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class LongTable:
 def one_code_a_row(database: Database, source: EventTable, timed: bool) -> LongTable:
     """Wide tables, and times written as text, are slow to read, so they are rewritten once."""
     table, columns = source.table, source.columns
-    code_columns = table.find(*columns.code)
+    if columns.code_is:
+        table = table.derive(database, f'SELECT *, {text(columns.code_is)} AS " code" FROM {table.sql}')
+    code_columns = [" code"] if columns.code_is else table.find(*columns.code)
     time = time_of_day(table, source.time or columns.date) if timed else "NULL::INTEGER"
     day = name(columns.date)
     timed_text = not is_typed(table, columns.date) and database.rows(
@@ -62,7 +66,8 @@ def one_code_a_row(database: Database, source: EventTable, timed: bool) -> LongT
         system = f"CASE {identifier(name(columns.system_column))} {cases} END" if cases else "NULL"
         cell = f"coalesce({system}, '') || ':' || {cleaned('cell')}"
     filled = f"[{cell} FOR cell IN list_concat({', '.join(cells)}) IF {says_something('cell')}]"
-    kept = [name(column) for column in (columns.patient, columns.amount, source.until) if column]
+    others = (columns.patient, columns.amount, source.until, source.stay)
+    kept = [name(column) for column in dict.fromkeys(others) if column]
     kept += [f"{without_time(day) if timed_text else day} AS {day}", '" time"']
     sql = f"""SELECT {", ".join(kept)}, unnest(CASE WHEN len(" codes") > 0 THEN " codes" ELSE [NULL] END) AS " code"
         FROM (SELECT *, {filled} AS " codes", {time} AS " time" FROM {table.sql} source)"""

@@ -25,12 +25,14 @@ from .scans import (
     FAULTS,
     NO_CODE,
     NO_CODE_NUMBERS,
+    NO_DISCHARGE,
     NOT_A_CODE,
     ORPHAN,
     REVERSED,
     RULED_OUT,
     Scan,
 )
+from .stays import AT_DISCHARGE, OWN_TIMES, at_discharge, find_stays, stay_id
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class EventScans:
     attrition: Sequence[Attrition]
     has_values: bool = False
     names: Mapping[str, str] = field(default_factory=dict)  # what the source calls its codes
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,10 @@ def read_events(
         if not t.timeless
     ]
     patients = with_centuries(database, patients, " UNION ALL ".join(days))
+    if stays := find_stays(
+        database, [scan for source, scan in scans if not source.timeless], patients, terms
+    ):
+        scans = [(source, at_discharge(database, source, scan, stays, terms)) for source, scan in scans]
     surveys = [_survey(database, source, scan, patients) for source, scan in scans]
 
     today, dated = latest_today(), [survey for survey in surveys if not survey.source.timeless]
@@ -111,6 +118,7 @@ def read_events(
         max(by_day) if shifted_dates else last_day_of(by_day),
         shifted_dates,
         attrition,
+        notes=[OWN_TIMES if any(source.keeps_date for source in sources) else AT_DISCHARGE] if stays else [],
     )
 
 
@@ -154,7 +162,8 @@ def _scan(
             places.append(place)
             codes.append(code)
             terms.append(term)
-    impossible = {fault for fault, number in NO_CODE_NUMBERS.items() if number not in codes} | {AFTER_TODAY}
+    impossible = {fault for fault, number in NO_CODE_NUMBERS.items() if number not in codes}
+    impossible |= {AFTER_TODAY, NO_DISCHARGE}
     impossible |= {
         fault for fault, lacking in ((NO_CODE, column.cells.complete), (REVERSED, not amounts)) if lacking
     }
@@ -162,7 +171,7 @@ def _scan(
         f"""SELECT source.{patient} AS raw_patient, source.{name(long.code)} AS raw_code,
             {0 if source.timeless else day} AS day, {long.time} AS time,
             coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount, NULL::FLOAT AS value,
-            {columns.outcome_weight} AS weight
+            {columns.outcome_weight} AS weight, {stay_id(table, source.stay)} AS stay
         FROM {table.sql} source {" ".join(joins)}""",
         f"(SELECT raw AS raw_patient, patient FROM {ids})",
         database.table(

@@ -17,6 +17,7 @@ NOT_A_CODE, RULED_OUT = (
 )
 REVERSED = "record that reverses a claim"
 AFTER_DEATH, AFTER_TODAY = "record after death", "record dated after today"
+NO_DISCHARGE, UNDISCHARGED = "record of a stay with no discharge", FUTURE - 1  # and its day
 NO_CODE_NUMBERS = {NOT_A_CODE: -1, RULED_OUT: -2}  # in place of a code's index
 FILED_LATE_DAYS = 60
 PLAUSIBLE = day_of(date(1800, 1, 1)), day_of(date(2900, 12, 31))
@@ -25,6 +26,7 @@ CODE_FAULTS = {NO_CODE: "code IS NULL"} | {
 }
 DATE_FAULTS = {
     "record with no date": "day IS NULL",
+    NO_DISCHARGE: f"day = {UNDISCHARGED}",
     "record before birth": "day < born",
     AFTER_DEATH: "day > died",
     "record dated before 1800 or after 2900": f"day NOT BETWEEN {PLAUSIBLE[0]} AND {PLAUSIBLE[1]}",
@@ -45,19 +47,20 @@ Dates = Literal["sound", "filed late", "unusable"]
 class Scan:
     """One table of events."""
 
-    rows: str  # SQL for raw_patient, raw_code, day, time, amount, value and weight
+    rows: str  # SQL for raw_patient, raw_code, day, time, amount, value, weight and stay
     patients: str  # a table from raw_patient to patient, born and died
     codes: str  # a table from raw_code to code and term, with a row for each code in a cell
     faults: Sequence[str]  # those that its records may have
     several_a_cell: bool = False
     today: int = FUTURE
+    code_key: str = "raw_code"  # the columns on which `codes` joins `rows`
 
     def survey(self) -> str:
         """SQL for the number of records on each day. A fault counts as the day FUTURE + its place in `faults`."""
         cases = " ".join(
             f"WHEN {self._holds(fault)} THEN {FUTURE + place}" for place, fault in enumerate(self.faults)
         )
-        codes = f"LEFT JOIN {self.codes} USING (raw_code)" if self._needs_codes else ""
+        codes = f"LEFT JOIN {self.codes} USING ({self.code_key})" if self._needs_codes else ""
         return f"""SELECT CASE {cases} ELSE day END, count(*)
             FROM ({self.rows}) LEFT JOIN {self.patients} USING (raw_patient) {codes} GROUP BY 1"""
 
@@ -66,7 +69,7 @@ class Scan:
     ) -> str:
         patient_join = f"JOIN {_narrowed(self.patients, patients, 'patient')} USING (raw_patient)"
         code_join = (
-            f"JOIN {_narrowed(f'(FROM {self.codes} WHERE code >= 0)', terms, 'term')} USING (raw_code)"
+            f"JOIN {_narrowed(f'(FROM {self.codes} WHERE code >= 0)', terms, 'term')} USING ({self.code_key})"
         )
         joins = [code_join, patient_join] if terms else [patient_join, code_join]  # the choosier goes first
         if not (terms or "code" in columns or self._needs_codes):

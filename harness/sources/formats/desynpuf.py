@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from ...core.errors import BadInput
 from ..event_tables import EventTable
-from ..parsing.tables import open_table
-from ..parsing.values import identifier
+from ..parsing.tables import InputTable, open_table
+from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
 from .folder import NEVER, MappedSource, SourceFolder
+from .stay_events import stay_events
 
 PATIENT = "desynpuf_id"
 FACTS = (PATIENT, "bene_birth_dt", "bene_sex_ident_cd", "bene_death_dt")
 COVERAGE = ("bene_hi_cvrage_tot_mons", "bene_smi_cvrage_tot_mons")  # months in Parts A and B
+STAY = ("clm_id", "clm_admsn_dt", "clm_from_dt", "nch_bene_dschrg_dt")
 
 
 def open_source(folder: SourceFolder) -> MappedSource:
@@ -36,19 +38,35 @@ def open_source(folder: SourceFolder) -> MappedSource:
     )
 
     folder.required("*_claims*")
-    events = []
+    events, stays = [], []
     diagnoses = EventsSection(patient=PATIENT, date="clm_thru_dt", code=["*icd9_dgns_cd*"], system="icd9")
-    for kind in ("*inpatient_claims*", "*outpatient_claims*", "*carrier_claims*"):
-        if folder.files(kind):
-            claims = folder.table(kind, [PATIENT, diagnoses.date, *diagnoses.code])
-            events.append(EventTable(claims, diagnoses))
+    needed = [PATIENT, diagnoses.date, *diagnoses.code]
+    if folder.files("*inpatient_claims*"):
+        claims = _inpatient(folder, folder.table("*inpatient_claims*", needed, STAY))
+        events.append(EventTable(claims, diagnoses, stay="stay"))
+        once = f"""SELECT {PATIENT}, stay, min(admitted) AS admitted, max(discharged) AS discharged
+            FROM {claims.sql} WHERE {PATIENT} IS NOT NULL GROUP BY ALL"""
+        stays = stay_events(folder.database, claims.stage(folder.database, once), PATIENT)
+    for kind in filter(folder.files, ("*outpatient_claims*", "*carrier_claims*")):
+        events.append(EventTable(folder.table(kind, needed), diagnoses))
     if folder.files("*prescription_drug*"):
         drugs = EventsSection(
             patient=PATIENT, date="srvc_dt", code=["prod_srvc_id"], system="ndc", amount="days_suply_num"
         )
         table = folder.table("*prescription_drug*", [PATIENT, "srvc_dt", "prod_srvc_id", "days_suply_num"])
         events.append(EventTable(table, drugs))
-    return MappedSource(patients, columns, events)
+    return MappedSource(patients, columns, [*events, *stays])
+
+
+def _inpatient(folder: SourceFolder, claims: InputTable) -> InputTable:
+    """The days that a claim covers stand in for a blank admission or discharge. Its segments are one stay."""
+    return claims.derive(
+        folder.database,
+        f"""SELECT *, coalesce({cleaned("clm_admsn_dt")}, {cleaned("clm_from_dt")}) AS admitted,
+            coalesce({cleaned("nch_bene_dschrg_dt")}, {cleaned("clm_thru_dt")}) AS discharged,
+            coalesce({cleaned("clm_id")}, concat(admitted, ' to ', discharged)) AS stay
+        FROM {claims.sql}""",
+    )
 
 
 def _covered(beneficiaries: str, year: str) -> str:

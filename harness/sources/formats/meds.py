@@ -14,7 +14,8 @@ from ..parsing.tables import PARQUET, InputTable, open_table
 from ..settings import EventsSection, PatientsSection
 from . import meds_stays, mimic
 from .folder import MappedSource, SourceFolder
-from .meds_codes import ANCESTRY, BIRTH, DEATH, SEX, as_written, qualify
+from .meds_codes import ANCESTRY, BIRTH, DEATH, SEX, among, as_written, qualify
+from .stay_events import stay_events
 
 EVENTS = EventsSection(patient="subject_id", date="time", code=["code"])
 PATIENTS = PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death")
@@ -28,17 +29,17 @@ def open_source(folder: SourceFolder) -> MappedSource:
         raise BadInput(f"{folder.path} has no Parquet files under data/, which the meds format needs.")
     optional = ["numeric_value", "table", *meds_stays.STAY_COLUMNS]
     table = open_table(database, shards, ["subject_id", "time", "code"], optional)
+    table = table.derive(database, f"SELECT *, {meds_stays.STAY} AS stay FROM {table.sql}")
     with reading(table.label):
         codes = [code for (code,) in database.rows(f"SELECT DISTINCT code FROM {table.sql}") if code]
-        personal, ancestry = _among(codes, BIRTH, DEATH, SEX), _among(codes, ANCESTRY)
+        personal, ancestry = among(codes, BIRTH, DEATH, SEX), among(codes, ANCESTRY)
         facts = database.table(
             f"SELECT subject_id, time, code FROM {table.sql} WHERE time IS NULL OR {personal} OR {ancestry}"
         )
-        stays = (
-            meds_stays.discharges(folder, table, codes) if meds_stays.is_mimic(folder, table, codes) else None
-        )
-    people = f"""SELECT subject_id, CASE WHEN {_among(codes, BIRTH)} THEN time END AS birth,
-            CASE WHEN {_among(codes, DEATH)} THEN time END AS death,
+        is_mimic = meds_stays.is_mimic(folder, table, codes)
+    stays = meds_stays.read_stays(folder, table, codes, is_mimic)
+    people = f"""SELECT subject_id, CASE WHEN {among(codes, BIRTH)} THEN time END AS birth,
+            CASE WHEN {among(codes, DEATH)} THEN time END AS death,
             nullif(regexp_extract(code, '{SEX}', 1) || regexp_extract(code, '{SEX}', 2), '') AS sex
         FROM {facts} WHERE {personal}
         UNION ALL BY NAME SELECT DISTINCT subject_id FROM {table.sql}"""
@@ -51,7 +52,7 @@ def open_source(folder: SourceFolder) -> MappedSource:
         births = f"LEFT JOIN (SELECT subject_id, min(birth) AS birth FROM {people} GROUP BY ALL) USING (subject_id)"
         timeless += f" OR ({ancestry} AND coalesce(time::DATE <= birth::DATE, false))"
         rows, static = f"{rows} {births}", f"{static} {births}"
-    dated = _dated(folder, table, codes, f"FROM {rows} WHERE NOT ({timeless} OR {personal})", stays)
+    dated = _dated(folder, table, codes, f"FROM {rows} WHERE NOT ({timeless} OR {personal})", is_mimic)
     attributes = EventTable(
         table.derive(database, f"FROM {static} WHERE ({timeless}) AND NOT {personal}"),
         EVENTS,
@@ -59,47 +60,46 @@ def open_source(folder: SourceFolder) -> MappedSource:
         lambda code: [as_written(code)] if re.match(ANCESTRY, code) else [],
         timeless=True,
     )
-    if not stays:
-        return MappedSource(table.derive(database, f"FROM {people}"), PATIENTS, [dated, attributes])
+    events = [dated, attributes, *(stay_events(database, stays, "subject_id", "begins") if stays else [])]
+    if not (is_mimic and stays):
+        return MappedSource(
+            table.derive(database, f"FROM {people}"), PATIENTS, events, shifted_dates=is_mimic
+        )
     followed = f"""SELECT subject_id, sex, year(birth::TIMESTAMP) AS birth,
             {mimic.death_after("death::TIMESTAMP", "last")} AS death, {mimic.followed_to("last")} AS followed
         FROM {people}
-        LEFT JOIN (SELECT subject_id, max(discharge) AS last FROM {stays} GROUP BY ALL) USING (subject_id)"""
+        LEFT JOIN (SELECT subject_id, max(greatest(admitted, discharged))::TIMESTAMP AS last
+            FROM {stays.sql} GROUP BY ALL) USING (subject_id)"""
     columns = PATIENTS.model_copy(update={"end": "followed"})
-    return MappedSource(table.derive(database, followed), columns, [dated, attributes], [mimic.NOTE], True)
-
-
-def _among(codes: Sequence[str], *patterns: str) -> str:
-    return one_of("code", (code for code in codes if any(re.match(pattern, code) for pattern in patterns)))
+    return MappedSource(table.derive(database, followed), columns, events, [mimic.SHIFTED], True)
 
 
 def _dated(
-    folder: SourceFolder, table: InputTable, codes: Sequence[str], rows: str, stays: str | None
+    folder: SourceFolder, table: InputTable, codes: Sequence[str], rows: str, is_mimic: bool
 ) -> EventTable:
     database, default = folder.database, folder.source.system
 
     def code_of(cell: str) -> str:
         code, _, origin = cell.partition(TABLE_MARK)
-        return qualify(code, default, origin, mimic=bool(stays))
+        return qualify(code, default, origin, is_mimic)
 
     def aliases(cell: str) -> list[str]:
         code = as_written(cell.partition(TABLE_MARK)[0], default)
         return [code.partition("//")[0] if code.partition(":")[0] in SHAPES else code]
 
-    found = EventTable(table, EVENTS, code_of, aliases)
-    if stays:  # where a drug's value is its dose
-        sql = f"SELECT subject_id, time, code FROM ({meds_stays.at_discharge(rows, stays)})"
-        return replace(found, table=table.stage(database, sql))
+    found = EventTable(table, EVENTS, code_of, aliases, stay="stay")
+    if folder.timed:
+        found = replace(found, keeps_date=lambda code: not meds_stays.is_billed(code))
     cell = "code"
-    if database.rows(f'FROM {table.sql} WHERE "table" IS NOT NULL LIMIT 1'):
+    if not is_mimic and database.rows(f'FROM {table.sql} WHERE "table" IS NOT NULL LIMIT 1'):
         cell = f"""code || '{TABLE_MARK}' || coalesce("table"::VARCHAR, '')"""
-    # A drug's value is its amount. Other values, such as a test's result, are not amounts.
-    drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug"]
+    # A drug's value is its amount. In MIMIC it is a dose.
+    drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug" and not is_mimic]
     amount = f"CASE WHEN {one_of('code', drugs)} THEN nullif(TRY_CAST(numeric_value AS FLOAT), 0) END"
     return replace(
         found,
         table=table.derive(
-            database, f"SELECT subject_id, time, {cell} AS code, {amount} AS amount FROM ({rows})"
+            database, f"SELECT subject_id, time, stay, {cell} AS code, {amount} AS amount FROM ({rows})"
         ),
         columns=EVENTS.model_copy(update={"amount": "amount" if drugs else None}),
     )

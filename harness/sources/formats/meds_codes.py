@@ -1,9 +1,11 @@
 """The codes that the ETLs of MEDS write, as `system:code`."""
 
 import re
+from collections.abc import Sequence
 
 from ...codes.spelling import SHAPES, is_code, normalise_system, spell
 from ...core.kinds import Kind, as_kind, kind_of
+from ..database import one_of
 
 BIRTH = r"^(MEDS_BIRTH|SNOMED/+(184099003|3950001)$)"  # the concepts are those of earlier versions
 DEATH = r"^(MEDS_DEATH|SNOMED/+419620001$)"
@@ -36,6 +38,11 @@ TABLE_KINDS: dict[str, Kind] = {  # meds_etl says which of OMOP's tables a row c
     "measurement": "measurement",
     **dict.fromkeys(("observation", "device_exposure", "visit", "visit_detail", "note"), "other"),
 }
+
+
+def among(codes: Sequence[str], *patterns: str) -> str:
+    """SQL for whether `code` starts with one of the patterns."""
+    return one_of("code", (code for code in codes if any(re.match(pattern, code) for pattern in patterns)))
 
 
 def as_written(code: str, default: str | None = None) -> str:

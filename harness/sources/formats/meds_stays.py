@@ -1,15 +1,20 @@
-"""MIMIC-IV as MEDS, from MIMIC_IV_MEDS or meds_etl, with its stays dated as the mimic format dates them."""
+"""The hospital stays that the ETLs of MEDS write, and how to know MIMIC-IV among them."""
 
 import re
 from collections.abc import Sequence
 
-from ..database import one_of
+from ...core.kinds import kind_of
 from ..parsing.tables import InputTable
 from .folder import SourceFolder
+from .meds_codes import among
 
-STAY_COLUMNS = ["hadm_id", "visit_id", "end"]
-STAY = "coalesce(TRY_CAST(hadm_id AS BIGINT), TRY_CAST(visit_id AS BIGINT))"
-AT_DISCHARGE = r"HOSPITAL_DISCHARGE|MIMIC_IV_Discharge_Location/|DIAGNOSIS//ICD//|ICD(9|10)CM/"
+STAY_COLUMNS = ["hadm_id", "visit_id", "visit_occurrence_id", "end"]
+STAY = f"coalesce({', '.join(f'TRY_CAST({column} AS BIGINT)' for column in STAY_COLUMNS[:-1])})"
+INPATIENT = r"(Visit/+(IP|ERIP)|CMS Place of Service/+21)"  # OMOP's concepts
+ADMITTED = rf"(?i)((HOSPITAL_)?ADMISSION|MIMIC_IV_Admission)(/|$)|{INPATIENT}(//start)?$"
+DISCHARGED = rf"(?i)((HOSPITAL_)?DISCHARGE|MIMIC_IV_Discharge_Location)(/|$)|{INPATIENT}//end$"
+MIMIC_DIAGNOSIS = r"DIAGNOSIS//ICD//|ICD(9|10)CM/"  # both ETLs date these at discharge
+BILLED = r"(?i)(other:(drg|hcfa|apr|ms-?drg)|procedure:hcpcs)/|(icd9proc|icd10pcs|cpt|hcpcs):"
 SHIFTED_TO = 2100  # MIMIC's years start here
 
 
@@ -23,21 +28,28 @@ def is_mimic(folder: SourceFolder, table: InputTable, codes: Sequence[str]) -> b
     )
 
 
-def discharges(folder: SourceFolder, table: InputTable, codes: Sequence[str]) -> str:
-    """A table of subject_id, stay and discharge. The stay is NULL where the rows carry no id."""
-    ends = one_of("code", (code for code in codes if re.match(AT_DISCHARGE, code)))
-    return folder.database.table(
-        f"""SELECT DISTINCT subject_id, {STAY} AS stay,
-            CASE WHEN {ends} THEN time::TIMESTAMP ELSE TRY_CAST("end" AS TIMESTAMP) END AS discharge
-        FROM {table.sql} WHERE ({ends} OR starts_with(code, 'MIMIC_IV_Admission/')) AND discharge IS NOT NULL"""
+def is_billed(code: str) -> bool:
+    """Whether a code is assigned once the stay is over, whatever time it is given."""
+    return kind_of(code) == "diagnosis" or bool(re.match(BILLED, code))
+
+
+def read_stays(
+    folder: SourceFolder, table: InputTable, codes: Sequence[str], mimic: bool
+) -> InputTable | None:
+    """subject_id, stay, admitted and discharged. With no id, an admission and its discharge may be two rows."""
+    admitted, discharged = among(codes, ADMITTED), among(codes, DISCHARGED)
+    if mimic:
+        discharged = f"({discharged} OR (stay IS NOT NULL AND {among(codes, MIMIC_DIAGNOSIS)}))"
+    elif admitted == discharged:
+        return None
+    return table.stage(
+        folder.database,
+        f"""WITH moves AS (
+            SELECT subject_id, CASE WHEN {admitted} THEN time END AS admitted,
+                CASE WHEN {discharged} THEN time ELSE cast_to_type("end", time) END AS discharged,
+                coalesce(stay::VARCHAR, CASE WHEN {admitted} AND "end" IS NOT NULL THEN 'from ' || time END) AS stay,
+                {admitted} AS begins
+            FROM {table.sql} WHERE {admitted} OR {discharged})
+        SELECT subject_id, stay, min(admitted) AS admitted, max(discharged) AS discharged, bool_or(begins) AS begins
+        FROM moves GROUP BY subject_id, stay, CASE WHEN stay IS NULL THEN (admitted, discharged) END""",
     )
-
-
-def at_discharge(rows: str, stays: str) -> str:
-    """SQL for the rows, each at the discharge of its stay, or without one at the patient's next discharge."""
-    return f"""SELECT rows.* REPLACE (coalesce(own.discharge, next.discharge, rows.time::TIMESTAMP) AS time)
-        FROM (SELECT *, {STAY} AS stay FROM ({rows})) rows
-        LEFT JOIN (SELECT subject_id, stay, max(discharge) AS discharge FROM {stays} GROUP BY ALL) own
-            ON own.subject_id = rows.subject_id AND own.stay = rows.stay
-        ASOF LEFT JOIN (SELECT DISTINCT subject_id, discharge FROM {stays}) next
-            ON next.subject_id = rows.subject_id AND next.discharge >= rows.time::TIMESTAMP"""

@@ -1,18 +1,17 @@
-"""MIMIC-III and MIMIC-IV.
-
-Diagnoses are assigned at discharge, so every event of a stay is dated by its discharge. On their own dates,
-the drugs of a stay would give away the diagnoses that follow.
-"""
+"""MIMIC-III and MIMIC-IV."""
 
 from ..event_tables import EventTable
 from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
 from .folder import MappedSource, SourceFolder
+from .stay_events import stay_events
 
 OLDEST = 91  # MIMIC-III shows everybody over 89 as about 300 years old; MIMIC-IV gives them this age
-NOTE = "Every event of a stay is dated by its discharge. Dates are shifted for each patient."
+SHIFTED = "Dates are shifted for each patient."
 IS_10 = f"{identifier('icd_version')} = '10'"
 ICD = (["icd9_code", "icd_code", "icd_version"], "coalesce(icd_code::VARCHAR, icd9_code::VARCHAR)")
+DATES = ("starttime", "startdate", "chartdate")  # a diagnosis has none
+DATE = f"coalesce({', '.join(f'TRY_CAST({column} AS TIMESTAMP)' for column in DATES)})"
 CODES = {  # table: its columns in either version, SQL for the code, and SQL for the system
     "diagnoses_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10:' ELSE 'icd9:' END"),
     "procedures_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10pcs:' ELSE 'icd9proc:' END"),
@@ -32,12 +31,17 @@ def followed_to(last_discharge: str) -> str:
 
 def open_source(folder: SourceFolder) -> MappedSource:
     database = folder.database
-    admissions = folder.table("admissions", ["subject_id", "hadm_id", "dischtime"])
+    admissions = folder.table("admissions", ["subject_id", "hadm_id", "dischtime"], ["admittime"])
+    stays = admissions.derive(
+        database,
+        f"SELECT subject_id, hadm_id AS stay, admittime AS admitted, dischtime AS discharged FROM {admissions.sql}",
+    )
     people = folder.table("patients", ["subject_id", "gender"], ["dob", "anchor_year", "anchor_age", "dod"])
     patients = people.derive(
         database,
         f"""WITH stays AS (
-            SELECT subject_id, min(dischtime::TIMESTAMP) AS first, max(dischtime::TIMESTAMP) AS last
+            SELECT subject_id, min(dischtime::TIMESTAMP) AS first,
+                max(greatest(admittime::TIMESTAMP, dischtime::TIMESTAMP)) AS last
             FROM {admissions.sql} GROUP BY subject_id)
         SELECT subject_id, gender,
             CASE WHEN dob IS NULL THEN (anchor_year::INTEGER - anchor_age::INTEGER)::VARCHAR
@@ -51,15 +55,15 @@ def open_source(folder: SourceFolder) -> MappedSource:
     events = []
     for name, (columns, code, system) in CODES.items():
         if name == "diagnoses_icd" or folder.files(name):
-            table = folder.table(name, ["subject_id", "hadm_id"], columns)
-            sql = f"""SELECT coded.subject_id, stay.dischtime, {system} || {cleaned(code)} AS code
-                FROM {table.sql} coded LEFT JOIN {admissions.sql} stay USING (hadm_id)"""
-            section = EventsSection(patient="subject_id", date="dischtime", code=["code"])
-            events.append(EventTable(table.derive(database, sql), section))
+            table = folder.table(name, ["subject_id", "hadm_id"], [*columns, *DATES])
+            sql = f"""SELECT subject_id, hadm_id, {DATE} AS date, {system} || {cleaned(code)} AS code
+                FROM {table.sql}"""
+            section = EventsSection(patient="subject_id", date="date", code=["code"])
+            events.append(EventTable(table.derive(database, sql), section, stay="hadm_id"))
     return MappedSource(
         patients,
         PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death", end="followed"),
-        events,
-        [NOTE],
+        [*events, *stay_events(database, stays, "subject_id")],
+        [SHIFTED],
         shifted_dates=True,
     )

@@ -15,6 +15,7 @@ from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
 from .folder import NEVER, MappedSource, SourceFolder
 from .omop_concepts import Concepts, read_concepts
+from .omop_visits import VISIT, read_visits, stays_among
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +56,13 @@ def open_source(folder: SourceFolder) -> MappedSource:
         domain: [cell for (cell,) in folder.database.rows(f"SELECT DISTINCT code FROM {table.sql}") if cell]
         for domain, table in tables.items()
     }
-    concepts = read_concepts(
-        folder, {id_ for own in cells.values() for cell in own for id_ in cell.split("|")[:3]}
-    )
+    visits, kinds_of_visit = read_visits(folder)
+    used = {id_ for own in cells.values() for cell in own for id_ in cell.split("|")[:3]}
+    concepts = read_concepts(folder, used | kinds_of_visit)
+    stays = stays_among(folder, visits, kinds_of_visit, concepts) if visits else []
     events = [_events(folder, domain, table, concepts) for domain, table in tables.items()]
     codes = [_code("condition", folder.source.system, concepts, cell) for cell in cells["condition"]]
-    return MappedSource(patients, columns, events, _coding_notes(folder, codes))
+    return MappedSource(patients, columns, [*events, *stays], _coding_notes(folder, codes))
 
 
 def _coding_notes(folder: SourceFolder, conditions: Sequence[str | NoCode]) -> list[str]:
@@ -119,7 +121,9 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
     standard, recorded, value = (
         f"{domain}_{part}" for part in ("concept_id", "source_concept_id", "source_value")
     )
-    table = folder.table(name, ["person_id", date, standard], [recorded, value, f"{date}time", *others])
+    table = folder.table(
+        name, ["person_id", date, standard], [recorded, value, f"{date}time", VISIT, *others]
+    )
 
     def concept(column: str) -> str:
         return f"nullif(TRY_CAST({column} AS BIGINT), 0)::VARCHAR"
@@ -141,7 +145,7 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
     kept = [
         f"coalesce({cleaned(date)}, {date}time::VARCHAR) AS {date}" if not is_typed(table, date) else date
     ]
-    kept += [f"{date}time", *(["drug_exposure_end_date"] if domain == "drug" else [])]
+    kept += [f"{date}time", VISIT, *(["drug_exposure_end_date"] if domain == "drug" else [])]
     return table.stage(
         folder.database,
         f"""SELECT person_id, {", ".join(kept)}, {amount}::VARCHAR AS days_supply,
@@ -160,6 +164,7 @@ def _events(folder: SourceFolder, domain: str, table: InputTable, concepts: Conc
         lambda cell: concepts.code_or_id(cell.partition("|")[0]),
         until="drug_exposure_end_date" if domain == "drug" else None,
         time=f"{date}time",
+        stay=VISIT,
     )
 
 

@@ -255,7 +255,7 @@ def test_mimic_iii_dates_a_stay_by_its_discharge_and_caps_hidden_ages():
     write_csv("DIAGNOSES_ICD.csv", "SUBJECT_ID,HADM_ID,ICD9_CODE", [(1, 10, "0389"), (1, 11, "7140")])
     write_csv("PRESCRIPTIONS.csv", "SUBJECT_ID,HADM_ID,STARTDATE,DRUG", [(1, 11, "2150-07-03", "Naproxen")])
     made = cohort(source={"format": "mimic", "path": "."}, design={"kind": "next-disease"})
-    assert rows(made) == {"1": ("2150-07-09", True, [(7, "icd9:038.9", 1)])}
+    assert rows(made) == {"1": ("2150-07-09", True, [(7, "event:discharge", 1), (7, "icd9:038.9", 1)])}
     assert made.labelled.histories.age == pytest.approx([91], abs=0.1)
     assert made.shifted_dates and not made.simulated
 

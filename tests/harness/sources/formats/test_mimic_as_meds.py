@@ -47,6 +47,7 @@ def write(name, stay_column, parts):
 
 def as_meds(people, stays, diagnoses, procedures, drugs):
     drugs = drugs.assign(starttime=drugs.starttime.fillna(drugs.dischtime))
+    procedures = procedures.assign(dischtime=known_from(procedures))  # a few are charted weeks later
     extract = [
         (people, None, "GENDER//" + people.gender),
         (people, "born", "MEDS_BIRTH"),
@@ -77,6 +78,11 @@ def as_meds(people, stays, diagnoses, procedures, drugs):
     return write("extract", "hadm_id", extract), write("etl", "visit_id", etl)
 
 
+def known_from(table):
+    """The discharge, or a record's own date if that is later."""
+    return table.filter(["dischtime", "starttime", "chartdate"]).fillna("").max(axis=1)
+
+
 def comparable(made):
     """Without the admissions and the like, which the mimic format does not read."""
     people, *rest = everything(made)
@@ -96,7 +102,7 @@ def test_both_etls_give_the_cohort_of_the_mimic_format(demo, study):
 
 
 def test_controls_are_seen_within_a_year_of_the_horizon_and_frames_give_the_same_histories(demo):
-    source, people, _, diagnoses, procedures, drugs = demo
+    source, people, stays, diagnoses, procedures, drugs = demo
     made = cohort(source=source, **FIVE_YEARS)
     day = pd.to_datetime(diagnoses.dischtime.str[:10])
     first, last = day.groupby(diagnoses.subject_id).min(), day.groupby(diagnoses.subject_id).max()
@@ -109,8 +115,9 @@ def test_controls_are_seen_within_a_year_of_the_horizon_and_frames_give_the_same
 
     systems = procedures.icd_version.map({"9": "icd9proc:", "10": "icd10pcs:"})
     events = pd.concat(
-        table.assign(patient=table.subject_id, date=table.dischtime, code=code)[["patient", "date", "code"]]
+        table.assign(patient=table.subject_id, date=known_from(table), code=code)[["patient", "date", "code"]]
         for table, code in (
+            (stays, "event:discharge"),
             (diagnoses, "icd" + diagnoses.icd_version + ":" + diagnoses.icd_code),
             (procedures, systems + procedures.icd_code),
             (drugs, "drug:" + drugs.drug.str.lower()),

@@ -1,0 +1,31 @@
+"""A format's table of hospital stays, as admissions and discharges."""
+
+from ...core.kinds import ADMISSION, DISCHARGE
+from ..database import Database
+from ..event_tables import EventTable
+from ..parsing.tables import InputTable
+from ..parsing.values import cleaned
+from ..settings import EventsSection
+
+
+def stay_events(
+    database: Database,
+    stays: InputTable,
+    patient: str,
+    begins: str = "true",
+    times: tuple[str, str] = ("admitted", "discharged"),
+) -> list[EventTable]:
+    """`stays` has the columns stay, admitted and discharged. Rows where `begins` is false are discharges alone.
+
+    A blank admission is a record with no date. A blank discharge has not happened yet.
+    """
+    found = []
+    for code, date, time, where in (
+        (ADMISSION, "admitted", times[0], begins),
+        (DISCHARGE, "discharged", times[1], f"{cleaned('discharged')} IS NOT NULL"),
+    ):
+        table = stays.derive(database, f"FROM {stays.sql} WHERE {where}")
+        if database.rows(f"FROM {table.sql} WHERE {date} IS NOT NULL LIMIT 1"):
+            columns = EventsSection(patient=patient, date=date, code_is=code)
+            found.append(EventTable(table, columns, time=time, stay="stay"))
+    return found
