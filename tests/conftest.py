@@ -17,6 +17,19 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """Under .ci/run, which installs Chromium and PostgreSQL, a test that finds one missing fails."""
+    report = yield
+    if (
+        os.environ.get("HARNESS_NEEDS_PROGRAMS")
+        and report.skipped
+        and "is not installed" in str(call.excinfo.value)
+    ):
+        report.outcome, report.longrepr = "failed", str(call.excinfo.value)
+    return report
+
+
 @pytest.fixture(autouse=True)
 def scratch_folders(tmp_path, monkeypatch):
     """No test reads the user's cache or writes into the checkout."""

@@ -137,7 +137,7 @@ def open_records(database: Database, study: Study, timed: bool = False) -> Itera
 def read_records(database: Database, source: MappedSource, timed: bool) -> Iterator[SourceRecords]:
     """Times of day are read only if `timed`."""
     with reading(source.patients.label):
-        patients = read_patients(database, source.patients, source.columns)
+        patients = read_patients(database, source.patients, source.columns, source.strata)
     patients, events = read_events(database, source.events, patients, source.shifted_dates, timed)
     with database.joins_as_written():
         last_records = None

@@ -10,19 +10,24 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.errors import BadInput, suggest
+from ..sources.address import SCHEME
 from ..sources.parsing.toml import check_size, read_toml
 from ..sources.settings import EventsSection, PatientsSection, SourceSection, TomlSection
 from .settings import VERSION, Design, Outcome, Study
 
 __all__ = ["Study", "dump_study", "read_study"]
 
-SECTIONS: dict[str, type[TomlSection]] = {
+_MODELS: dict[str, type[TomlSection]] = {
     "": Study,
     "source": SourceSection,
     "source.patients": PatientsSection,
     "source.events": EventsSection,
     "outcome": Outcome,
     "design": Design,
+}
+SECTIONS = {  # the keys of each
+    section: [field.alias or key for key, field in model.model_fields.items()]
+    for section, model in _MODELS.items()
 }
 CODE_LISTS = ("codes", "exclude", "among")
 
@@ -79,7 +84,7 @@ def _as_toml(value: Any) -> Any:
 
 
 def _override(content: dict[str, Any], name: str, key: str, value: object) -> None:
-    homes = {key: home for home in ("design", "outcome") for key in SECTIONS[home].model_fields}
+    homes = {key: home for home in ("design", "outcome") for key in SECTIONS[home]}
     if key not in homes:
         raise BadInput(f'{name} has no setting "{key}". {suggest(key, homes)}')
     check_size(value, f"{name}.{key}")
@@ -96,14 +101,17 @@ def _explain(fault: Mapping[str, Any]) -> str:
     keys = [part for part in fault["loc"] if isinstance(part, str)]
     section, key = ".".join(keys[:-1]), keys[-1]
     where = f"[{section}]" if section else "the study"
+    secret = key == "database" or SCHEME.search(str(fault["input"]))
     match fault["type"]:
+        case "extra_forbidden" if key == "password":
+            return f'{where} has no key "password". Put it in PGPASSWORD or ~/.pgpass.'
         case "extra_forbidden":
-            homes = [f"[{home}]" for home, model in SECTIONS.items() if home and key in model.model_fields]
+            homes = [f"[{home}]" for home, own in SECTIONS.items() if home and key in own]
             advice = f"It belongs in {' or '.join(homes)}." if homes else None
-            return f'{where} has no key "{key}". {advice or suggest(key, SECTIONS[section].model_fields)}'
+            return f'{where} has no key "{key}". {advice or suggest(key, SECTIONS[section])}'
         case "missing":
             return f"{where} needs {key if section else f'[{key}]'}."
-        case "literal_error":
+        case "literal_error" if not secret:
             choices = re.findall(r"'(.*?)'", fault["ctx"]["expected"])
             given = str(fault["input"])[:80]
             return f'{".".join(keys)} cannot be "{given}". {suggest(given, choices)}'
@@ -111,4 +119,4 @@ def _explain(fault: Mapping[str, Any]) -> str:
             return f"in {'.'.join(keys)}, {fault['ctx']['error']}."
         case "list_type" if key == "events":
             return "write [[source.events]], with two brackets. In Python, it is a list of dicts."
-    return f"{'.'.join(keys)} cannot be {reprlib.repr(fault['input'])}. {fault['msg']}."
+    return f"{'.'.join(keys)} cannot be {'that' if secret else reprlib.repr(fault['input'])}. {fault['msg']}."

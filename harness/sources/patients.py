@@ -30,6 +30,12 @@ EpochDays = NDArray[np.int32]  # counted from 1970
 
 
 @dataclass(frozen=True)
+class Stratum:
+    table: str  # id, and the place of its category
+    categories: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Patients:
     table: str  # patient, id, born, died, and century_unknown for a birth whose year has two digits
     ids: NDArray[np.str_]
@@ -56,7 +62,9 @@ class Patients:
         return ((month + 12 * years).astype("M8[D]") + (birth - month)).astype(np.int32)
 
 
-def read_patients(database: Database, table: InputTable, columns: PatientsSection) -> Patients:
+def read_patients(
+    database: Database, table: InputTable, columns: PatientsSection, strata: Mapping[str, Stratum]
+) -> Patients:
     log.info("Reading the patients")
     rows = _rows(database, table, columns)
     refuse_rounded(database, table, columns.patient, rows)
@@ -97,8 +105,9 @@ def read_patients(database: Database, table: InputTable, columns: PatientsSectio
         Attrition("patient row of unknown sex (kept)", records=int((sex < 0).sum())),
         Attrition(UNKNOWN_BIRTH, records=int((birth == PAST).sum())),
     ]
+    groups = {key: _categories(database, merged, stratum) for key, stratum in strata.items()}
     return Patients(
-        merged, ids.astype(str), birth, born, death, dying, sex.astype(np.int8), enrolment, attrition
+        merged, ids.astype(str), birth, born, death, dying, sex.astype(np.int8), enrolment, attrition, groups
     )
 
 
@@ -144,6 +153,13 @@ def _rows(database: Database, table: InputTable, columns: PatientsSection) -> st
             {", ".join(f"{cell}::INTEGER AS {fact}" for fact, cell in cells.items())}
         FROM {table.sql} source {" ".join(joins)}"""
     )
+
+
+def _categories(database: Database, patients: str, stratum: Stratum) -> NDArray[np.str_]:
+    [places] = database.arrays(
+        f"SELECT coalesce(place, -1) FROM {patients} LEFT JOIN {stratum.table} USING (id) ORDER BY patient"
+    )
+    return np.array([*stratum.categories, ""])[places]
 
 
 def _sexes(database: Database, table: InputTable, column: str, given: Mapping[str, str]) -> str:

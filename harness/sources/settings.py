@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ..codes.spelling import normalise_code
 from ..core.kinds import DEATH, Kind
+from .address import SCHEME, Address
 
 Name = Annotated[str, Field(min_length=1)]
 System = Annotated[str, Field(pattern="^[^:]+$")]
@@ -32,20 +33,37 @@ def _one_code(code: str) -> str:
     return code.lower() if system == "event" else code
 
 
+def _no_address(path: str) -> str:
+    if SCHEME.match(path):
+        raise ValueError("a server's address goes in source.database")
+    return path
+
+
+def _once_each(columns: list[str]) -> list[str]:
+    return list({column.casefold(): column for column in columns}.values())
+
+
+FilePath = Annotated[Name, AfterValidator(_no_address)]
 ONE_OR_MANY = BeforeValidator(_one_or_many, json_schema_input_type=list[str] | str)
+Columns = Annotated[list[Name], ONE_OR_MANY, AfterValidator(_once_each)]
 # A pandas frame, which has no truth value: test it with `is None`. It is in no dump, repr or JSON schema.
 Frame = Annotated[SkipJsonSchema[Any], AfterValidator(_a_frame), Field(exclude=True, repr=False)]
 
 
 class TomlSection(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, str_strip_whitespace=True, hide_input_in_errors=True
+    )
 
 
 class TableSection(TomlSection):
-    path: Name | None = Field(
+    path: FilePath | None = Field(
         default=None, description="A file, a folder or a glob, relative to the study file."
     )
-    sql: Name | None = Field(default=None, description="A DuckDB SELECT, in place of path.")
+    table: FilePath | None = Field(default=None, description="A table or a view of source.database.")
+    sql: Name | None = Field(
+        default=None, description="A SELECT for DuckDB or for source.database, in place of path."
+    )
     frame: Frame = None
     patient: Name = Field(description="The column of patient ids.")
     date_format: Name | None = Field(
@@ -55,20 +73,21 @@ class TableSection(TomlSection):
 
 
 class PatientsSection(TableSection):
-    """One row a patient, or one for each period of observation."""
+    """One row a patient, or one for each period of observation. A format takes only attributes and strata."""
 
+    patient: str = Field(default="", description="The column of patient ids.")
     birth: Name | None = Field(default=None, description="The column of birth dates or years.")
     sex: Name | None = Field(default=None, description="The column of sexes.")
     sex_codes: dict[str, Literal["female", "male"]] = Field(default={}, description='Such as { 1 = "male" }.')
     start: Name | None = Field(default=None, description="The column of first days of observation.")
     end: Name | None = Field(default=None, description="The column of last days of observation.")
     death: Name | None = Field(default=None, description="The column of death dates.")
-    attributes: Annotated[list[Name], ONE_OR_MANY] = Field(
-        default=[], description="Columns that methods see."
-    )
-    strata: Annotated[list[Name], ONE_OR_MANY] = Field(
-        default=[], description="Columns for subgroups and splits."
-    )
+    attributes: Columns = Field(default=[], description="Columns that methods see.")
+    strata: Columns = Field(default=[], description="Columns for subgroups and splits.")
+
+    @property
+    def described(self) -> list[str]:
+        return list(dict.fromkeys([*self.attributes, *self.strata]))
 
 
 class EventsSection(TableSection):
@@ -100,7 +119,11 @@ class SourceSection(TomlSection):
     """Where the records are."""
 
     format: Literal["tables", "omop", "meds", "mimic", "desynpuf", "synthea"] = "tables"
-    path: Name | None = Field(default=None, description="The folder, for every format but tables.")
+    path: FilePath | None = Field(default=None, description="The folder, for every format but tables.")
+    database: Address | None = Field(default=None, description="omop, tables: postgresql://user@host/name.")
+    schemas: Annotated[list[FilePath], ONE_OR_MANY] = Field(
+        default=[], alias="schema", description="Of the database's tables. Default: the user's search_path."
+    )
     system: str | None = Field(
         default=None,
         pattern="^[^:]+$",
@@ -119,19 +142,46 @@ class SourceSection(TomlSection):
     def _fits_format(self) -> Self:
         if self.system and self.format not in ("omop", "meds"):
             raise ValueError("system is for the omop and meds formats; a table names its own")
-        if self.format != "tables":
-            if not self.path or self.patients or self.events:
-                raise ValueError(f'the {self.format} format takes path = "folder", and no tables')
-        elif self.path or not (self.patients and self.events):
+        if self.database and self.format not in ("omop", "tables"):
+            raise ValueError(
+                f"database is for the omop and tables formats. Give {self.format} its folder as path"
+            )
+        if self.schemas and not self.database:
+            raise ValueError("schema goes with database")
+        if self.format == "tables":
+            self._check_tables()
+        else:
+            self._check_format()
+        for table in self.events:
+            self._check_place(table)
+            _check_codes(table)
+        return self
+
+    def _check_tables(self) -> None:
+        if self.path or not (self.patients and self.events):
             raise ValueError(
                 "give [source.patients] and [[source.events]], each with its path, or another format"
             )
-        for table in filter(None, (self.patients, *self.events)):
-            if sum(place is not None for place in (table.path, table.sql, table.frame)) != 1:
-                raise ValueError("each table takes either path or sql, or in Python a frame")
-        for table in self.events:
-            _check_codes(table)
-        return self
+        if not self.patients.patient:
+            raise ValueError("[source.patients] needs patient")
+        self._check_place(self.patients)
+
+    def _check_format(self) -> None:
+        if bool(self.path) == bool(self.database):
+            other = ", or else database" if self.format == "omop" else ""
+            raise ValueError(f'the {self.format} format takes path = "folder"{other}')
+        if self.patients and (keys := self.patients.model_fields_set - {"attributes", "strata"}):
+            raise ValueError(
+                f"the {self.format} format has its own patients, so [source.patients] takes only attributes and "
+                f"strata, and not {min(keys)}"
+            )
+
+    def _check_place(self, table: TableSection) -> None:
+        if table.table and not self.database:
+            raise ValueError("table goes with database. A file goes in path")
+        if sum(place is not None for place in (table.path, table.table, table.sql, table.frame)) != 1:
+            first = "table" if self.database else "path"
+            raise ValueError(f"each table takes either {first} or sql, or in Python a frame")
 
 
 def _check_codes(table: EventsSection) -> None:

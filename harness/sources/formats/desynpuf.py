@@ -1,6 +1,7 @@
 """The US Medicare DE-SynPUF files: a beneficiary file for each year, wide claims, and drug events."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.errors import BadInput
@@ -18,15 +19,7 @@ STAY = ("clm_id", "clm_admsn_dt", "clm_from_dt", "nch_bene_dschrg_dt")
 
 
 def open_source(folder: SourceFolder) -> MappedSource:
-    years = []
-    for path in folder.required("*beneficiary_summary*"):
-        if not (year := re.search(r"(\d{4})_beneficiary", path.name.lower())):
-            raise BadInput(f"{path.name} does not say which year it covers. Keep the name that it came with.")
-        table = open_table(folder.database, [path], FACTS, COVERAGE)
-        years.append(_covered(table.sql, year[1]))
-    patients = replace(table, label="The beneficiary files").derive(
-        folder.database, " UNION ALL BY NAME ".join(years)
-    )
+    patients = beneficiaries(folder, FACTS, COVERAGE)
     columns = PatientsSection(
         patient=PATIENT,
         birth="bene_birth_dt",
@@ -80,3 +73,16 @@ def _covered(beneficiaries: str, year: str) -> str:
     return f"""SELECT *, CASE WHEN {months} >= least({lived}, 12) THEN '{year}' ELSE {NEVER} END AS first,
             '{year}' AS last
         FROM (SELECT *, {month} AS death FROM {beneficiaries})"""
+
+
+def beneficiaries(folder: SourceFolder, columns: Sequence[str], optional: Sequence[str]) -> InputTable:
+    """A row for each person and year, with `death`, and the year as `first` and `last`."""
+    years = []
+    for path in folder.required("*beneficiary_summary*"):
+        if not (year := re.search(r"(\d{4})_beneficiary", path.name.lower())):
+            raise BadInput(f"{path.name} does not say which year it covers. Keep the name that it came with.")
+        table = open_table(folder.database, [path], columns, optional)
+        years.append(_covered(table.sql, year[1]))
+    return replace(table, label="The beneficiary files").derive(
+        folder.database, " UNION ALL BY NAME ".join(years)
+    )

@@ -34,7 +34,8 @@ def read_concepts(folder: SourceFolder, used: Collection[str]) -> Concepts:
         )
     ancestors, codes, names = defaultdict(list), {}, {}
     if folder.files("concept_ancestor"):
-        table = folder.table("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"])
+        columns = ["ancestor_concept_id", "descendant_concept_id"]
+        table = folder.table("concept_ancestor", columns, among=(columns[1], "concepts"))
         with reading(table.label):
             pairs = database.table(
                 f"""SELECT TRY_CAST(ancestor_concept_id AS BIGINT) AS ancestor, id FROM {table.sql}
@@ -44,7 +45,12 @@ def read_concepts(folder: SourceFolder, used: Collection[str]) -> Concepts:
         for ancestor, concept in database.rows(f"SELECT ancestor::VARCHAR, id::VARCHAR FROM {pairs}"):
             ancestors[concept].append(ancestor)
     if folder.files("concept"):
-        table = folder.table("concept", ["concept_id", "vocabulary_id", "concept_code"], ["concept_name"])
+        table = folder.table(
+            "concept",
+            ["concept_id", "vocabulary_id", "concept_code"],
+            ["concept_name"],
+            ("concept_id", "concepts"),
+        )
         with reading(table.label):
             rows = database.rows(
                 f"""SELECT id::VARCHAR, min(vocabulary_id), min(concept_code::VARCHAR), min(concept_name::VARCHAR)

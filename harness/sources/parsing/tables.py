@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 PARQUET = (".parquet", ".pq", ".parq")
 TEXT = (".csv", ".tsv", ".txt", ".gz")
+SUFFIXES = (*PARQUET, *STATISTICAL, *TEXT)
 NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
 
@@ -110,7 +111,7 @@ def at_home(path: str) -> Path:
 
 
 def is_table(path: Path) -> bool:
-    return path.suffix.lower() in (*PARQUET, *STATISTICAL, *TEXT) and path.is_file()
+    return path.suffix.lower() in SUFFIXES and path.is_file()
 
 
 def parquet(paths: Sequence[Path]) -> str:
@@ -129,7 +130,7 @@ def open_table(
     for done, path in enumerate(paths):
         log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
         suffix = path.suffix.lower()
-        choose = partial(_choose, columns=columns, optional=optional, label=path.name)
+        choose = partial(choose_columns, columns=columns, optional=optional, label=path.name)
         with reading(path.name):
             if suffix in PARQUET:
                 choose(list(database.types(f"FROM {parquet([path])}")))
@@ -143,7 +144,9 @@ def open_table(
                 origins.append(layout)
     label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
     day_numbers = next((STATISTICAL.get(path.suffix.lower()) for path in paths), None)
-    return _wanted(database, InputTable(label, parquet(stored), {}, origins, day_numbers), columns, optional)
+    return with_columns(
+        database, InputTable(label, parquet(stored), {}, origins, day_numbers), columns, optional
+    )
 
 
 def open_frame(
@@ -157,13 +160,14 @@ def open_frame(
         frame = frame.reset_index(levels)
     frame = frame.rename(columns=lambda column: str(column).strip())
     with reading(label):
-        stored = stage_frame(database, frame[_choose(list(frame.columns), columns, optional, label)])
-    return _wanted(database, InputTable(label, parquet([stored]), {}), columns, optional)
+        stored = stage_frame(database, frame[choose_columns(list(frame.columns), columns, optional, label)])
+    return with_columns(database, InputTable(label, parquet([stored]), {}), columns, optional)
 
 
-def _wanted(
+def with_columns(
     database: Database, table: InputTable, columns: Sequence[str], optional: Sequence[str]
 ) -> InputTable:
+    """Only these columns. An optional one that the table lacks is NULL."""
     with reading(table.label):
         header = list(database.types(f"FROM {table.sql}"))
     absent = [column for column in optional if "*" not in column and not _matching(header, [column])]
@@ -184,7 +188,7 @@ def open_query(database: Database, sql: str, folder: Path, columns: Sequence[str
             raise BadInput(f"{label} must be one SELECT statement.")
         with chdir(folder):
             database.run(f"CREATE OR REPLACE VIEW query AS {sql}")
-            chosen = _choose(list(database.types("FROM query")), columns, (), label)
+            chosen = choose_columns(list(database.types("FROM query")), columns, (), label)
             stored = database.stage(f"SELECT {', '.join(map(name, chosen))} FROM query")
     return InputTable(label, "", {}).derive(database, f"FROM {parquet([stored])}")
 
@@ -198,7 +202,9 @@ def _matching(header: Sequence[str], patterns: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _choose(header: Sequence[str], columns: Sequence[str], optional: Sequence[str], label: str) -> list[str]:
+def choose_columns(
+    header: Sequence[str], columns: Sequence[str], optional: Sequence[str], label: str
+) -> list[str]:
     for column in columns:
         if not _matching(header, [column]):
             raise BadInput(f'{label} has no column "{column}". {suggest(column, header)}')

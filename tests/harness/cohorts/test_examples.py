@@ -92,5 +92,5 @@ def test_the_guide_works_as_written(cli):
 
 def test_the_reference_has_every_key():
     page = (ROOT / "docs/study-file.md").read_text()
-    keys = {key for section, model in SECTIONS.items() if section for key in model.model_fields}
+    keys = {key for section, own in SECTIONS.items() if section for key in own}
     assert not {key for key in keys if f"`{key}`" not in page}
