@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,9 +64,15 @@ class Session:
         import pyarrow.parquet
 
         def write(batches: Any) -> None:
-            with pyarrow.parquet.ParquetWriter(path, batches.schema) as writer:
-                for batch in batches:
-                    writer.write_batch(batch)
+            with (
+                pyarrow.parquet.ParquetWriter(path, batches.schema, write_statistics=False) as writer,
+                ThreadPoolExecutor(1) as thread,
+            ):
+                written = thread.submit(lambda: None)
+                for batch in batches:  # one arrives while the last is written
+                    written.result()
+                    written = thread.submit(writer.write_batch, batch)
+                written.result()
 
         self._read(sql, what, write)
 

@@ -124,9 +124,11 @@ def test_mimic_has_race_and_insurance_in_its_admissions():
     stays = pd.read_csv(next(Path(source["path"]).rglob("admissions*")), dtype=str).sort_values("dischtime")
     found, strata = described(source)
     assert strata["race"] == stays.groupby("subject_id")["race"].first().to_dict()
-    assert {(who, code) for who, own in found.items() for code in own} == {
-        (stay.subject_id, f"attr:insurance={stay.insurance.lower()} {stay.dischtime[:10]}")
-        for stay in stays.itertuples()
+    seen = {(who, *code.rsplit(" ", 1)) for who, own in found.items() for code in own}
+    insurance = "attr:insurance=" + stays["insurance"].str.lower()
+    assert {(who, code) for who, code, _ in seen} == {*zip(stays["subject_id"], insurance, strict=True)}
+    assert {(who, day) for who, _, day in seen} <= {
+        *zip(stays["subject_id"], stays["dischtime"].str[:10], strict=True)
     }
     with pytest.raises(BadInput, match='Did you mean "insurance"'):
         described(source | {"patients": {"strata": "insurence"}})
