@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.analysis.leaderboard import leaderboard
+from harness.analysis.leaderboard import measured_methods
 from harness.analysis.subgroups import by_subgroup
 
 from .simulated_comparisons import METRICS, Setting
@@ -31,7 +31,7 @@ def test_the_time_of_all_statistics(name, capsys):
     metrics = [one for one in METRICS.values() if one.applies in applies and (plugin or one.influence)]
     evaluation = replace(evaluation, metrics=metrics)
     seconds = []
-    for step in (lambda: leaderboard(evaluation, seed=0), lambda: by_subgroup(evaluation)):
+    for step in (lambda: measured_methods(evaluation, seed=0), lambda: by_subgroup(evaluation)):
         start = time.process_time()
         step()
         seconds.append(time.process_time() - start)

@@ -1,6 +1,6 @@
 """Curves that show no single patient.
 
-For one target, the test patients are put in bands of predicted risk, and all four curves come from those bands.
+For one target, the test patients are put in bands of predicted risk, and all curves come from those bands.
 So nothing finer than a band follows from comparing one curve with another.
 """
 
@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 
 from ..core.predictions import Predictions
 from ..results.figures import Points
 from .calibration import Floats
 from .counts import found_by_k
 from .small_counts import SMALL, is_small
+from .statistics import UPPER
 
 LOGIT_LIMIT, LOGIT_STEP = 16, 0.01  # bands are unions of the cells of this grid
 FINEST = 1 / 30  # a band's least share of the cases plus its share of the controls
@@ -32,6 +33,7 @@ class Bands:
     cases: Floats
     controls: Floats
     risk: Floats  # the mean predicted probability
+    squares: Floats  # the sum of the rows' squared shares, with a patient's rows taken to be alike
 
     def roc(self) -> Points:
         return _points(_reached(self.controls), _reached(self.cases))
@@ -46,15 +48,28 @@ class Bands:
         false = (alarms[band - 1] + along * (alarms[band] - alarms[band - 1])) * self.controls.sum()
         return _points(recall, true / (true + false))
 
-    def calibration(self) -> Points:
-        """Observed against predicted risk. Cases and controls count alike, so a rare disease still gets spread."""
+    def calibration(self) -> dict[str, Points]:
+        """Observed against predicted risk, with Wilson's interval for Kish's effective size.
+
+        Cases and controls count alike towards a point, so a rare disease still gets spread.
+        """
         shares = np.column_stack([self.cases / self.cases.sum(), self.controls / self.controls.sum()])
         ends = step_ends(shares.sum(axis=1), CALIBRATION_STEP)
         size = self.cases + self.controls
-        total, predicted, observed = np.add.reduceat(
-            [size, size * self.risk, self.cases], [0, *ends[:-1]], axis=1
+        total, predicted, cases, squares = np.add.reduceat(
+            [size, size * self.risk, self.cases, self.squares], [0, *ends[:-1]], axis=1
         )
-        return _points(predicted / total, observed / total)
+        observed, pull = cases / total, ndtri(UPPER) ** 2 * squares / total**2
+        reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4)
+        low, high = (np.clip((observed + pull / 2 + side * reach) / (1 + pull), 0, 1) for side in (-1, 1))
+        heights = {"calibration": observed, "calibration-low": low, "calibration-high": high}
+        return {kind: _points(predicted / total, height) for kind, height in heights.items()}
+
+    def spread(self) -> Points:
+        """The share of patients below each band's mean risk, which half of the band is taken to be."""
+        order = np.argsort(self.risk)
+        size = (self.cases + self.controls)[order]
+        return _points(self.risk[order], size.cumsum() - size / 2)
 
     def net_benefit(self, thresholds: Floats) -> Points:
         """Vickers and Elkin's, of acting on the bands whose risk is above each threshold."""
@@ -64,22 +79,22 @@ class Bands:
         )
 
 
-def risk_bands(folds: Sequence[Predictions], simulated: bool) -> Bands | None:
-    """Of one target, pooled over folds. None if there are too few cases or controls."""
+def risk_bands(folds: Sequence[Predictions], headcounts: Sequence[Floats], simulated: bool) -> Bands | None:
+    """Of one target, pooled over folds. None if too few patients are cases or controls."""
     labels, risk, weights, flagged = (
         np.concatenate([getattr(fold, name)[fold.at_risk] for fold in folds])
         for name in ("labels", "probabilities", "weights", "decisions")
     )
-    if min(labels.sum(), (~labels).sum()) < (1 if simulated else FEWEST):
+    heads = np.concatenate([own[fold.at_risk[:, 0]] for fold, own in zip(folds, headcounts, strict=True)])
+    if round(min(heads @ labels, heads @ ~labels)) < (1 if simulated else FEWEST):
         return None
     cell = ((LOGIT_LIMIT - np.clip(logit(risk), -LOGIT_LIMIT, LOGIT_LIMIT)) / LOGIT_STEP).astype(np.intp)
     # The decision ends a band too, or a sensitivity would count the few between it and the nearest end.
-    apart = not simulated and not is_small(*np.bincount(2 * labels + flagged))
+    apart = not simulated and not is_small(*np.bincount(2 * labels + flagged, heads))
     first_unflagged = cell.max() + 1 if apart else 0
     cell += first_unflagged * ~flagged
-    everybody, ill = np.bincount(cell), np.bincount(cell, labels)
-    used = everybody > 0
-    counts, ends = np.column_stack([ill, everybody - ill])[used], [0]
+    used = np.bincount(cell) > 0
+    counts, ends = np.column_stack([np.bincount(cell, heads * kind) for kind in (labels, ~labels)])[used], [0]
     for part in filter(len, np.split(counts, [used[:first_unflagged].sum()])):
         steps = step_ends(part @ (1 / counts.sum(axis=0)), FINEST, None if simulated else part)
         ends += [ends[-1] + end for end in steps]
@@ -88,7 +103,8 @@ def risk_bands(folds: Sequence[Predictions], simulated: bool) -> Bands | None:
         return np.add.reduceat(np.bincount(cell, values)[used], ends[:-1]) / weights.sum()
 
     cases, controls = summed(weights * labels), summed(weights * ~labels)
-    return Bands(cases, controls, summed(weights * risk) / (cases + controls))
+    share = cases + controls
+    return Bands(cases, controls, summed(weights * risk) / share, summed(weights**2 / heads) / weights.sum())
 
 
 def shared_thresholds(methods: Sequence[Bands]) -> Floats:
@@ -99,11 +115,14 @@ def shared_thresholds(methods: Sequence[Bands]) -> Floats:
     return np.linspace(0, min(end, 0.9), GRID_POINTS + 1)
 
 
-def recall_by_k(folds: Sequence[Predictions], simulated: bool) -> Points | None:
+def recall_by_k(folds: Sequence[Predictions], headcounts: Sequence[Floats], simulated: bool) -> Points | None:
     """Pooled over folds."""
-    found = found_by_k(folds)
-    if found[-1] < (1 if simulated else FEWEST):
+    new = sum(
+        own @ (fold.labels & fold.at_risk).sum(axis=1) for fold, own in zip(folds, headcounts, strict=True)
+    )
+    if round(new) < (1 if simulated else FEWEST):
         return None
+    found = np.sum([found_by_k(fold, fold.weights) for fold in folds], axis=0)
     ks = np.arange(1, min(MOST_K + 1, len(found)))
     return _points(ks, found[ks] / found[-1])
 

@@ -4,45 +4,47 @@ It names no absolute path. For real patients it has three decimals at most, no v
 nothing from which a count of 1 to 10 could be worked out.
 """
 
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import singledispatch
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ..core.cohort import Question
 from ..results.baseline import Change, Mark
+from ..results.cohort import CohortResult, Counted, Group
 from ..results.experiment import Experiment
 from ..results.explanation import CodeLoss, Explained
 from ..results.figures import RISK_CURVES, DatasetFigures, Figures
 from ..results.record import Record
 from ..results.summary import (
     HIDDEN,
-    Characteristic,
+    DatasetCounts,
     DatasetResult,
-    LeftOut,
     MethodCounts,
     MethodResult,
     MetricResult,
-    Size,
+    RunWarning,
     Summary,
 )
 from .ranks import friedman, in_order, mean_ranks
-from .small_counts import is_small, publishable_parts, publishable_steps
+from .redaction import WITHHELD, redacted_study, without_paths
+from .small_counts import is_small, publishable_steps
 
+Studied = TypeVar("Studied", bound=CohortResult)
 Value = TypeVar("Value")
 
 DECIMALS = 3
 FEWEST_FOLDS = 5  # from fewer, the means of several rates can be solved for each fold's cells
 RARE = 0.02  # below this prevalence, three decimals of a risk would not draw a curve
-ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(\[{=,:])(?:///?)?(?:/[^\s/'",:]+(?: [^\s/'",:]+)?)+/(?=[^\s/])""")
+AS_GIVEN = ("parameters", "study", "prevalence")  # by the user, and so not rounded
 
 
 def published(record: Value, *exact: Summary) -> Value:
     """Of a summary, an experiment, an explanation, or figures together with their exact summary."""
-    return _without_paths(_view(record, *exact))
+    return _mapped(_view(record, *exact), str, without_paths)
 
 
 def published_change(change: Change, now: Mark) -> Change:
@@ -69,7 +71,12 @@ def _summary(summary: Summary) -> Summary:
     ]
     ranks = mean_ranks(whole)
     test = summary.friedman if len(whole) == len(datasets) else summary.friedman and ranks and friedman(ranks)
-    return summary.but(datasets=datasets, ranks=_rounded(ranks), friedman=_rounded(test or None))
+    warnings = [one for one in summary.warnings if all(one not in own.warnings for own in summary.datasets)]
+    if not all(one.simulated for one in datasets):
+        warnings = _worded(warnings, *summary.datasets)
+    return summary.but(
+        datasets=datasets, ranks=_rounded(ranks), friedman=_rounded(test or None), warnings=warnings
+    )
 
 
 @_view.register
@@ -78,64 +85,95 @@ def _experiment(experiment: Experiment) -> Experiment:
 
 
 def _dataset(dataset: DatasetResult) -> DatasetResult:
-    counts, plain = dataset.counts, [row.but(counts=None) for row in dataset.table_one]
+    counts, ranking = dataset.counts, dataset.ranking_metric
+    dataset = _redacted(dataset).but(external=dataset.external and _redacted(dataset.external), counts=None)
     if dataset.simulated or counts is None:
-        return dataset.but(
-            counts=None, table_one=plain, methods=[one.but(counts=None) for one in dataset.methods]
-        )
-    hidden, ranking = is_small(*counts.tested), dataset.ranking_metric
-    if dataset.external:  # a method's probabilities tell how common the outcome was in training
-        hidden |= _size(dataset, counts.on_outcome).cases is None
-    methods = {method.name: _method(method, dataset, hidden) for method in dataset.methods}
+        return dataset.but(methods=[one.but(counts=None) for one in dataset.methods])
+    # A method's probabilities tell how common the outcome was in training.
+    hidden = is_small(*counts.tested, *counts.trained)
+    methods = {method.name: _method(method, ranking, counts, hidden) for method in dataset.methods}
     unshown = {
         name for name, method in methods.items() if method.status == "ok" and method.metrics[ranking].hidden
     }
     for name in methods if dataset.reference in unshown else unshown:
         methods[name] = methods[name].but(versus_reference=None)
-    names = [
-        name for name, own in zip(dataset.target_names, counts.targets, strict=True) if not is_small(*own)
-    ]
-    patients, records = (
-        publishable_parts([getattr(step, unit) for step in dataset.attrition])
-        for unit in ("patients", "records")
-    )
-    return dataset.but(
-        **vars(_size(dataset, counts.on_outcome)),
-        external=dataset.external and _size(dataset.external, counts.on_outcome),
-        ceiling=None if hidden else _rounded(dataset.ceiling),
-        target_names=names + [None] * (dataset.targets - len(names)),  # a gap's place would hint at the name
-        methods=[
-            _rounded(one).but(parameters=one.parameters)
-            for one in in_order(methods.values(), ranking, dataset.higher_is_better)
-        ],
-        attrition=[
-            LeftOut(reason=step.reason, patients=people, records=rows)  # few records mean few patients
-            for step, people, rows in zip(dataset.attrition, patients, records, strict=True)
-        ],
-        table_one=_table_one(dataset.table_one),
+    unnamed = {name for name, own in zip(dataset.target_names, counts.targets, strict=True) if is_small(*own)}
+    names = [name for name in dataset.target_names if name not in unnamed]
+
+    def groups(rows: Sequence[Group]) -> list[Group]:
+        return [] if hidden else [row.but(methods=_without(unshown, row.methods or {})) for row in rows]
+
+    view = dataset.but(
+        ceiling=None if hidden else dataset.ceiling,
+        target_names=names + [None] * len(unnamed),  # a gap's place would hint at the name
+        methods=in_order(methods.values(), ranking, dataset.higher_is_better),
+        subgroups=groups(dataset.subgroups),
+        by_target=groups([row for row in dataset.by_target if row.name not in unnamed]),
+        external=dataset.external and _unnamed(dataset.external, unnamed, dataset.targets),
+        warnings=_worded(dataset.warnings, dataset),
         hidden=hidden,
-        counts=None,
     )
+    return _rounded(_withholding(_unnamed(view, unnamed, dataset.targets)))
 
 
-def _size(size: Size, on_outcome: bool) -> Size:
-    patients, cases = size.patients or 0, size.cases or 0
-    small = is_small(cases, patients - cases)
-    return Size(
-        patients=None if is_small(patients) or (small and on_outcome) else patients,
-        cases=None if small else cases,
-    )
+def _redacted(cohort: Studied) -> Studied:
+    return cohort.but(study=redacted_study(cohort.study))
 
 
-def _method(method: MethodResult, dataset: DatasetResult, hidden: bool) -> MethodResult:
-    counts, ranking = method.counts or MethodCounts(), dataset.ranking_metric
+def _unnamed(cohort: Studied, targets: set[str | None], total: int) -> Studied:
+    """Without the names and codes of these targets, which have few cases or controls."""
+    if not targets:
+        return cohort
+    question, study = cohort.question, cohort.study
+    if total == 1 or any(
+        str(name).lower() in f"{question.title} {question.outcome}".lower() for name in targets
+    ):
+        outcome = "an outcome whose name is hidden" if total == 1 else f"each of {total} diseases"
+        question = replace(question, title="", outcome=outcome)
+    if study and isinstance(section := study.get("outcome"), dict):
+        if total == 1:
+            section = section | dict.fromkeys(section.keys() & {"codes", "targets"}, WITHHELD)
+        elif isinstance(lists := section.get("targets"), dict) and targets & lists.keys():
+            section = section | {"targets": _without(targets, lists) | {"others": WITHHELD}}
+        study = study | {"outcome": section}
+    return cohort.but(question=question, study=study)
+
+
+def _worded(warnings: Sequence[RunWarning], *datasets: DatasetResult) -> list[RunWarning]:
+    """A cohort's notes name no count and no patient, so a warning that is one is kept whole."""
+    notes = {note for one in datasets for cohort in (one, one.external) if cohort for note in cohort.notes}
+    return [RunWarning(text=one.text if one.text in notes else one.wording) for one in warnings]
+
+
+def _withholding(value: Value) -> Value:
+    """Without what was marked when it was counted, however deep it lies."""
+
+    def walk(item: Any) -> Any:
+        if isinstance(item, list):
+            return [walk(one) for one in item if not (isinstance(one, Counted) and one.unlisted)]
+        if isinstance(item, dict):
+            return {key: walk(one) for key, one in item.items()}
+        if not isinstance(item, Counted):
+            return item
+        gone = {field: HIDDEN if isinstance(getattr(item, field), str) else None for field in item.withhold}
+        return item.but(**walk(vars(item)) | gone)
+
+    return walk(value)
+
+
+def _without(keys: Container[Any], table: dict[str, Value]) -> dict[str, Value]:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
+def _method(method: MethodResult, ranking: str, dataset: DatasetCounts, hidden: bool) -> MethodResult:
+    counts = method.counts or MethodCounts()
     hidden = hidden or _has_small(counts.two_scores)  # then AUROC and AUPRC give the four cells too
     ks = _publishable_ks(method, ranking)
     metrics = {
         name: _withheld(result) if hidden or _k(name, counts) not in ks else _metric(result, counts)
         for name, result in method.metrics.items()
     }
-    if counts.found and is_small(counts.found[0][-1] - ((dataset.external or dataset).cases or 0)):
+    if is_small(dataset.with_several_diseases):
         # Precision gives the number of new diseases, and so that of the patients who got two.
         metrics |= {name: _withheld(one) for name, one in metrics.items() if name.startswith("precision@")}
     error = f"{method.exception}; its message is in private/errors.txt" if method.exception else method.error
@@ -184,27 +222,6 @@ def _publishable_ks(method: MethodResult, ranking: str) -> set[int]:
     )
 
 
-def _table_one(rows: Sequence[Characteristic]) -> list[Characteristic]:
-    shown = [[not is_small(count) for count in row.counts or ()] for row in rows]
-    sizes = [count is not None for count in publishable_parts(rows[0].counts or ())]
-    shown[0], sexes = sizes, [place for place, row in enumerate(rows) if row.kind == "sex"]
-    for group, size in enumerate(
-        sizes
-    ):  # where that is hidden, a count with its percentage would give it away
-        parts = publishable_parts([(rows[place].counts or (0, 0))[group] for place in sexes])
-        for place, part in zip(sexes, parts, strict=True):
-            shown[place][group] = size and part is not None
-    return [
-        row.but(
-            cases=row.cases if cases else HIDDEN,
-            controls=row.controls if controls else HIDDEN,
-            standardised_difference=row.standardised_difference if cases and controls else None,
-            counts=None,
-        )
-        for row, (cases, controls) in zip(rows, shown, strict=True)
-    ]
-
-
 @_view.register
 def _figures(figures: Figures, exact: Summary) -> Figures:
     return figures.but(datasets=list(map(_dataset_figures, figures.datasets, exact.datasets)))
@@ -218,7 +235,11 @@ def _dataset_figures(figures: DatasetFigures, dataset: DatasetResult) -> Dataset
         (point[1] for name in figures.methods for point in figures.curve(name, "decision")[:1]), default=1
     )
     per = 1 if prevalence >= RARE else 10 ** int(-np.log10(prevalence))
-    shown, methods = {one.name: one for one in _dataset(dataset).finished}, {}
+    view, methods = _dataset(dataset), {}
+    shown = {one.name: one for one in view.finished}
+    unshown = {one.label for one in dataset.subgroups} - {
+        one.label for one in view.subgroups if one.methods is not None
+    }
     for method in dataset.finished:
         if not shown[method.name].metrics[dataset.ranking_metric].hidden:
             drawn, ks, curves = (
@@ -229,7 +250,7 @@ def _dataset_figures(figures: DatasetFigures, dataset: DatasetResult) -> Dataset
             for kind, points in drawn.curves.items():
                 across, up = (per**is_risk for is_risk in RISK_CURVES.get(kind, (0, 0)))
                 curves[kind] = [(x * across, y * up) for x, y in points if kind != "recall" or x in ks]
-            methods[method.name] = drawn.but(curves=curves)
+            methods[method.name] = drawn.but(curves=curves, subgroups=_without(unshown, drawn.subgroups))
     return _rounded(figures.but(methods=methods, per=per))
 
 
@@ -253,30 +274,16 @@ def _explanation(explained: Explained) -> Explained:
 
 
 def _rounded(value: Value) -> Value:
-    return _mapped(value, float, lambda number: round(number, DECIMALS) + 0.0)
+    return _mapped(value, float, lambda number: round(number, DECIMALS) + 0.0, AS_GIVEN)
 
 
-def _without_paths(value: Value) -> Value:
-    """A file is named from the working folder if it lies there, and else by its own name."""
-
-    def relative(text: str) -> str:
-        if text.startswith("/") and os.path.lexists(text):
-            return (
-                os.path.relpath(text)
-                if Path(text).is_relative_to(Path.cwd()) and Path.cwd().name
-                else Path(text).name
-            )
-        return ABSOLUTE_PATH.sub("", text)
-
-    return _mapped(value, str, relative)
-
-
-def _mapped(value: Any, kind: type, change: Any) -> Any:
-    """A record with every value of this kind changed, however deep it lies."""
-    if isinstance(value, Record):
-        return value.but(**_mapped(vars(value), kind, change))
+def _mapped(value: Any, kind: type, change: Any, kept: Container[str] = ()) -> Any:
+    """A record with every value of this kind changed, however deep it lies, but for the fields that are `kept`."""
+    if isinstance(value, Record | Question):
+        fields = _mapped(_without(kept, vars(value)), kind, change, kept)
+        return value.but(**fields) if isinstance(value, Record) else replace(value, **fields)
     if isinstance(value, dict):
-        return {key: _mapped(item, kind, change) for key, item in value.items()}
+        return {key: _mapped(item, kind, change, kept) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_mapped(item, kind, change) for item in value)
+        return type(value)(_mapped(item, kind, change, kept) for item in value)
     return change(value) if isinstance(value, kind) else value

@@ -10,7 +10,7 @@ from ..core.cohort import Cohort
 from ..core.plugins import Metric, ranking_metric
 from ..core.predictions import Predictions
 from ..results.explanation import Tables
-from ..results.summary import MethodResult
+from ..results.summary import MethodResult, RunWarning
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Evaluation:
     margin: float | None = None  # how far behind the reference a method may be, and be "no worse"
     subgroups: Sequence[str] = ()  # strata of the tested cohort, beside sex and age
     by: str | None = None  # under leave-one-out: the stratum of which each fold tests one value
-    warnings: Sequence[str] = ()  # of loading and splitting it. They may quote counts, paths and data
+    warnings: Sequence[RunWarning] = ()  # of loading and splitting it. They may quote counts, paths and data
 
     @property
     def simulated(self) -> bool:

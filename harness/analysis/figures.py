@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from ..core.predictions import Predictions
 from ..results.explanation import Tables
 from ..results.figures import DatasetFigures, MethodFigures, Points, TrainingCurve
-from .counts import cases_and_controls
+from .calibration import Floats
+from .counts import cases_and_controls, fold_headcounts
 from .curves import recall_by_k, risk_bands, shared_thresholds
 from .evaluation import Evaluation
 from .small_counts import SMALL
@@ -20,8 +21,9 @@ def figures(evaluation: Evaluation) -> DatasetFigures:
     """Only the first repeat counts, in which each patient is tested once: ten patients seen twice are still ten."""
     data, first = evaluation.tested.labelled, evaluation.repeats[0]
     folds = {method.name: [method.folds[place] for place in first] for method in evaluation.finished}
-    curves = (_risk_curves if len(data.targets) == 1 else _recall_curves)(folds, evaluation.simulated)
-    classes = cases_and_controls(evaluation.cohort.labelled, evaluation.folds[0].tuning)
+    heads = fold_headcounts(evaluation.first_repeat)
+    curves = (_risk_curves if len(data.targets) == 1 else _recall_curves)(folds, heads, evaluation.simulated)
+    classes = cases_and_controls(evaluation.cohort, evaluation.folds[0].tuning)
     tables = evaluation.tables if evaluation.simulated or min(classes) > SMALL else {}
     methods = {
         name: MethodFigures(
@@ -51,8 +53,10 @@ def _training(tables: Tables) -> TrainingCurve | None:
     return None
 
 
-def _risk_curves(folds: Mapping[str, Sequence[Predictions]], simulated: bool) -> Curves:
-    banded = {name: bands for name in folds if (bands := risk_bands(folds[name], simulated))}
+def _risk_curves(
+    folds: Mapping[str, Sequence[Predictions]], heads: Sequence[Floats], simulated: bool
+) -> Curves:
+    banded = {name: bands for name in folds if (bands := risk_bands(folds[name], heads, simulated))}
     if not banded:
         return {}
     thresholds = shared_thresholds(list(banded.values()))
@@ -60,12 +64,17 @@ def _risk_curves(folds: Mapping[str, Sequence[Predictions]], simulated: bool) ->
         name: {
             "roc": bands.roc(),
             "precision-recall": bands.precision_recall(),
-            "calibration": bands.calibration(),
+            **bands.calibration(),
+            "spread": bands.spread(),
             "decision": bands.net_benefit(thresholds),
         }
         for name, bands in banded.items()
     }
 
 
-def _recall_curves(folds: Mapping[str, Sequence[Predictions]], simulated: bool) -> Curves:
-    return {name: {"recall": points} for name in folds if (points := recall_by_k(folds[name], simulated))}
+def _recall_curves(
+    folds: Mapping[str, Sequence[Predictions]], heads: Sequence[Floats], simulated: bool
+) -> Curves:
+    return {
+        name: {"recall": points} for name in folds if (points := recall_by_k(folds[name], heads, simulated))
+    }

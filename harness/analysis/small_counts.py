@@ -3,26 +3,45 @@
 import math
 from collections.abc import Iterable, Sequence
 
-SMALL = 10
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+SMALL, ROUNDING = 10, 1e-6
 
 
 def is_small(*counts: float) -> bool:
-    """Whether any is. A tie can make a count fractional."""
-    return any(1 <= math.ceil(count - 1e-6) <= SMALL for count in counts)
+    """Whether any is. A tie, or a patient with several rows, can make a count fractional."""
+    return any(1 <= math.ceil(count - ROUNDING) <= SMALL for count in counts)
 
 
-def publishable_parts(counts: Sequence[int]) -> list[int | None]:
-    """The parts of a total that may be known. None is a hidden count, which need not be small.
+def patients_among(person: NDArray[np.integer]) -> int:
+    return int(np.count_nonzero(np.bincount(person)))
 
-    Subtraction gives the sum of the hidden parts, so the next smallest are hidden too until that sum is
-    not small and does not fix any of them.
+
+def headcounts(person: NDArray[np.integer], among: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """A patient's rows `among` these share a count of one.
+
+    So the sum over any rows is at most their number of patients, and is zero only if there are none.
     """
-    shown = [None if is_small(count) else count for count in counts]
-    for index in sorted(range(len(counts)), key=counts.__getitem__):
-        hidden = [count for count, value in zip(counts, shown, strict=True) if value is None]
-        if hidden and shown[index] and (sum(hidden) <= SMALL or set(hidden) in ({1}, {SMALL})):
-            shown[index] = None
-    return shown
+    return among / np.maximum(np.bincount(person, among), 1)[person]
+
+
+def publishable_parts(
+    *series: ArrayLike, hidden: ArrayLike = False, order: Sequence[int] | None = None
+) -> NDArray[np.bool_]:
+    """Which parts may be shown, where each series counts the same parts of a total that may be known.
+
+    Subtraction gives the sum of the hidden parts, so more are hidden until that sum is not small and does not
+    fix any of them: the first in `order`, or else the smallest.
+    """
+    counts = np.ceil(np.array(series, float) - ROUNDING)
+    unshown = ((counts >= 1) & (counts <= SMALL)).any(axis=0) | np.asarray(hidden, bool)
+    for part in np.argsort(counts.sum(axis=0), kind="stable") if order is None else order:
+        for exact, whole in zip(series, counts, strict=True):
+            fixed = set(whole[unshown].tolist()) - {0} in ({1}, {SMALL})
+            if whole[part] and (fixed or is_small(np.asarray(exact)[unshown].sum())):
+                unshown[part] = True
+    return ~unshown
 
 
 def publishable_steps(series: Sequence[Sequence[float]], wanted: Iterable[int]) -> set[int]:

@@ -34,6 +34,6 @@ def explained(plan: Plan, top: int) -> Explained:
             intact=occlusion.value,
             notes=fit.notes,
             tables=fit.tables or None,
-            tested=cases_and_controls(data, held_out),
+            tested=cases_and_controls(cohort, held_out),
             **vars(losses(occlusion, cohort, top)),
         )

@@ -1,17 +1,15 @@
 """Who is in a cohort: its size, who was left out, and Table 1."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 
 from ..analysis.table_one import table_one
 from ..core.cohort import Cohort
-from ..results.summary import HIDDEN, Characteristic, LeftOut
 from . import markup
-from .markup import Table
+from .cohort_tables import attrition_table, characteristics_table
 
 
 def render_cohort(name: str, cohort: Cohort, form: Literal["table", "json", "html"]) -> str:
@@ -27,11 +25,14 @@ def render_cohort(name: str, cohort: Cohort, form: Literal["table", "json", "htm
         "codes": len(histories.codes),
         "targets": len(cohort.labelled.targets),
     }
-    attrition, rows = [LeftOut(**asdict(step)) for step in cohort.attrition], table_one(cohort)
+    attrition, rows = cohort.attrition, table_one(cohort)
     if form == "json":
         lists = {
-            "attrition": [step.model_dump() for step in attrition],
-            "table_one": [row.model_dump(exclude={"kind", "counts"}) for row in rows],
+            "attrition": [
+                {key: getattr(step, key) for key in ("reason", "patients", "records", "rows")}
+                for step in attrition
+            ],
+            "table_one": [row.model_dump() for row in rows],
             "notes": list(cohort.notes),
         }
         return json.dumps(
@@ -46,7 +47,7 @@ def render_cohort(name: str, cohort: Cohort, form: Literal["table", "json", "htm
         characteristics_table(rows),
         *(f"Note: {note}" for note in cohort.notes),
     ]
-    return markup.terminal(blocks)
+    return markup.html(blocks) if form == "html" else markup.terminal(blocks)
 
 
 def _fates(cohort: Cohort) -> dict[str, Any]:
@@ -73,21 +74,3 @@ def _fates_in_words(cohort: Cohort) -> Iterator[str]:
             f"Follow-up: {fate.mean_days:,.0f} days on average. {fate.died:,} died without the outcome, "
             f"and {fate.lost:,} were lost before the horizon"
         )
-
-
-def attrition_table(steps: Sequence[LeftOut]) -> Table:
-    def count(value: int | None) -> str:
-        return HIDDEN if value is None else f"{value:,}" if value else ""
-
-    rows = [[step.reason, count(step.patients), count(step.records)] for step in steps]
-    return Table("Who and what was left out", ["reason", "patients", "records"], rows)
-
-
-def characteristics_table(characteristics: Sequence[Characteristic]) -> Table:
-    rows = [
-        [row.characteristic, row.cases, row.controls, "" if gap is None else f"{gap:+z.2f}"]
-        for row in characteristics
-        for gap in [row.standardised_difference]
-    ]
-    header = ["characteristic", "cases", "controls", "standardised difference"]
-    return Table("Table 1: cases and controls", header, rows)

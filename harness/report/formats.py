@@ -5,7 +5,8 @@ from typing import Literal
 from ..results.record import Interval
 from ..results.summary import Summary
 from . import markup
-from .leaderboards import NOT_ISOLATED, WHY_HIDDEN, blocks
+from .leaderboards import blocks
+from .wording import NOT_ISOLATED, WHY_HIDDEN
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 
@@ -41,7 +42,8 @@ def flat_rows(summary: Summary) -> list[dict[str, object]]:
             row |= {"simulated": dataset.simulated, "at_sampled_ratio": dataset.at_sampled_ratio}
             hidden = dataset.hidden or any(figure.hidden for figure in method.metrics.values())
             notes = [*method.notes, *[NOT_ISOLATED] * (not summary.isolated), *[WHY_HIDDEN] * hidden]
-            rows.append(row | {"notes": "; ".join(notes), "error": method.error})
+            rescaled = method.scores == "rank" if method.status == "ok" else None
+            rows.append(row | {"notes": "; ".join(notes), "error": method.error, "rescaled": rescaled})
     return rows
 
 

@@ -1,4 +1,4 @@
-"""Paragraphs and tables of plain text, set for a terminal, Markdown, LaTeX or a spreadsheet. Text stays text."""
+"""Paragraphs and tables of plain text, set for a terminal, Markdown, LaTeX, HTML or a spreadsheet. Text stays text."""
 
 import csv
 import io
@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from html import escape
+from itertools import zip_longest
 from typing import Any
 
 from tabulate import tabulate
@@ -27,6 +29,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: Sequence[int] = (0,)  # set flush left; the rest are figures
+    sections: Sequence[str] = ()  # of each row: HTML heads each run of rows with its own
 
     @property
     def alignment(self) -> list[str]:
@@ -73,6 +76,19 @@ def latex(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(one, blocks))
 
 
+def html(blocks: Iterable[Block]) -> str:
+    """With no styles, for a notebook or the page. A figure's cell carries its column's name, for narrow screens."""
+
+    def one(block: Block) -> str:
+        if isinstance(block, Table):
+            return _html_table(block)
+        return (
+            f"<p>{_html_text(block)}</p>" if isinstance(block, str) else f"<h3>{_html_text(block.text)}</h3>"
+        )
+
+    return "\n".join(map(one, blocks))
+
+
 def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
@@ -87,8 +103,8 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _tabulated(table: Table, style: str, escape: Any, **options: Any) -> str:
-    header, *rows = [[escape(cell) for cell in row] for row in (table.header, *table.rows)]
+def _tabulated(table: Table, style: str, as_text: Any, **options: Any) -> str:
+    header, *rows = [[as_text(cell) for cell in row] for row in (table.header, *table.rows)]
     alignment = table.alignment if rows else None
     return tabulate(rows, header, style, disable_numparse=True, colalign=alignment, **options)
 
@@ -106,6 +122,38 @@ def _fitted(table: Table, width: int) -> str:
         ]
         text = _tabulated(table, "simple", printable, maxcolwidths=limits)
     return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _html_table(table: Table) -> str:
+    sides, names = table.alignment, list(map(_html_text, table.header))
+    head = "".join(
+        f'<th scope="col" class="{side}">{name}</th>' for side, name in zip(sides, names, strict=True)
+    )
+    lines, section = (
+        [f"<caption>{_html_text(table.title)}</caption><thead><tr>{head}</tr></thead><tbody>"],
+        "",
+    )
+    for row, own in zip_longest(table.rows, table.sections, fillvalue=""):
+        if own != section:
+            lines.append(
+                f'<tr class="section"><th colspan="{len(names)}">{_html_text(section := own)}</th></tr>'
+            )
+        cells = "".join(
+            f'<td class="{side}" data-name="{name}">{(_html_text if side == "left" else _html_figure)(cell)}</td>'
+            for side, name, cell in list(zip(sides, names, row, strict=True))[1:]
+        )
+        lines.append(f'<tr><th scope="row">{_html_text(row[0])}</th>{cells}</tr>')
+    return "\n".join(["<table>", *lines, "</tbody></table>"])
+
+
+def _html_figure(cell: str) -> str:
+    """With true minus signs, and its SD and interval set apart."""
+    text = re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", _html_text(cell))
+    return re.sub(r" (±.*|\(.*, .*\))$", r" <small>\1</small>", text)
+
+
+def _html_text(text: str) -> str:
+    return escape(printable(text))
 
 
 def _markdown_text(text: str) -> str:

@@ -2,29 +2,19 @@
 
 from typing import ClassVar
 
-from .record import Document, Interval, Record
+from .cohort import SubgroupResult
+from .record import Document, Record
 
 Points = list[tuple[float, float]]
 
-SEXES = {"Female": 0, "Male": 1}
-AGE_BANDS = {
-    "Under 18": (0, 18),
-    "18 to 44": (18, 45),
-    "45 to 64": (45, 65),
-    "65 to 79": (65, 80),
-    "80 and over": (80, float("inf")),
-}
-SUBGROUPS = [*SEXES, *AGE_BANDS]
-RISK_CURVES = {
+RISK_CURVES = {  # whether x and y are risks
     "precision-recall": (0, 1),
     "calibration": (1, 1),
+    "calibration-low": (1, 1),  # the ends of each point's 95% interval
+    "calibration-high": (1, 1),
+    "spread": (1, 0),
     "decision": (1, 1),
-}  # whether x and y are risks
-
-
-class SubgroupResult(Record):
-    mean: float
-    ci: Interval
+}
 
 
 class TrainingCurve(Record):
@@ -33,7 +23,7 @@ class TrainingCurve(Record):
 
 
 class MethodFigures(Record):
-    curves: dict[str, Points]  # roc, precision-recall, calibration and decision; or recall
+    curves: dict[str, Points]  # roc and the RISK_CURVES; or recall
     subgroups: dict[str, SubgroupResult]
     training: TrainingCurve | None = None  # in the first fold
 
@@ -54,5 +44,5 @@ class DatasetFigures(Record):
 class Figures(Document):
     WHAT: ClassVar[str] = "the data of a run's plots"
 
-    format: int = 2
+    format: int = 3
     datasets: list[DatasetFigures]

@@ -13,6 +13,22 @@ def summary_from_1(summary: Content) -> Content:
     return summary | {"datasets": datasets, "of_version_1": True}
 
 
+def summary_from_2(summary: Content) -> Content:
+    """Version 2 had one row a patient, and of an external test only its size."""
+
+    def cohort(old: Content) -> Content:
+        table = [
+            {key: value for key, value in row.items() if key not in ("kind", "counts")}
+            for row in old.get("table_one", [])
+        ]
+        return old | {"rows": old["patients"], "table_one": table}
+
+    def dataset(old: Content) -> Content:
+        return cohort(old) | {"external": old["external"] and cohort(old["external"]), "counts": None}
+
+    return summary | {"datasets": list(map(dataset, summary["datasets"]))}
+
+
 def baseline_from_1(baseline: Content) -> Content:
     """Version 1 held the ranking metric alone, and one time for fitting and predicting."""
 

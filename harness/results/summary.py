@@ -1,18 +1,21 @@
 """What a run came to. `analysis.disclosure` turns the exact summary into the published one."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
 from ..core.cohort import Window
 from ..core.plugins import Scores
+from .cohort import CohortResult, Group, Part, Size
 from .experiment import Experiment
-from .migrations import summary_from_1
+from .migrations import summary_from_1, summary_from_2
 from .record import Document, Interval, Record
 
 HIDDEN = "hidden"
+MOST_FEATURED = 3
 
-Cells = tuple[int, int, int, int]  # cases flagged and not flagged, then controls flagged and not flagged
+Cells = tuple[float, float, float, float]  # cases flagged and not flagged, then controls flagged and not
 Verdict = Literal["better", "worse", "no worse", "no evidence"]
 
 
@@ -40,13 +43,11 @@ class Difference(Record):
 
 
 class MethodCounts(Record):
-    """What a method's figures rest on. Never published."""
+    """What a method's figures rest on. A patient's rows share a count of one. Never published."""
 
     cells: list[list[Cells]] = []  # one target: for each repeat, for each fold
     two_scores: list[Cells] = []  # if there are only two scores: for each repeat, with the higher as the flag
-    discordant: list[
-        int
-    ] = []  # of the controls and the cases: flagged by the reference alone, and by it alone
+    discordant: list[float] = []  # of controls and cases: flagged by the reference alone, and by it alone
     found: list[list[float]] = []  # several targets: for each repeat, new diseases in the top 0, 1, ... all
 
 
@@ -81,42 +82,19 @@ class RunWarning(Record):
     wording: str = Field(default="", exclude=True)  # the text without what it quotes
 
 
-class Size(Record):
-    patients: int | None
-    cases: int | None
-
-
-class LeftOut(Record):
-    reason: str
-    patients: int | None
-    records: int | None
-    rows: int | None = 0
-    touched: int = Field(default=0, exclude=True)
-
-
-class Characteristic(Record):
-    """A row of Table 1."""
-
-    characteristic: str
-    cases: str
-    controls: str
-    standardised_difference: float | None
-    kind: Literal["size", "sex", "measure"] = "measure"
-    counts: tuple[int, int] | None = None  # of the cases and controls that it describes; never published
-
-
 class DatasetCounts(Record):
-    """What a dataset's figures rest on. Never published."""
+    """The patients that a dataset's figures rest on. Never published."""
 
     tested: tuple[int, int]  # cases and controls, each patient once
+    trained: tuple[int, int]  # the same, where one model was fitted; or else of the whole cohort
     targets: list[list[int]]  # each one's cases and controls, in each cohort
-    on_outcome: bool  # the cases follow from the patients and the design's ratio
+    with_several_diseases: int  # that are new, among those tested
 
 
-class DatasetResult(Size):
+class DatasetResult(CohortResult):
     name: str
     simulated: bool
-    external: Size | None
+    external: CohortResult | None
     targets: int
     splits: int
     ceiling: dict[str, float | None] | None
@@ -128,10 +106,11 @@ class DatasetResult(Size):
     target_names: list[str | None]
     window: Window
     digest: str
-    notes: list[str]
     methods: list[MethodResult]  # best first, and failures last
-    attrition: list[LeftOut]
-    table_one: list[Characteristic]
+    parts: dict[Part, Size] = {}  # with several folds, their mean
+    subgroups: list[Group] = []  # of those tested
+    by_target: list[Group] = []  # the same, where there are several
+    warnings: list[RunWarning] = []
     hidden: bool = False  # the test set is too small for any figure, so `methods` are in order of name
     counts: DatasetCounts | None = None
 
@@ -140,9 +119,25 @@ class DatasetResult(Size):
         return [method for method in self.methods if method.status == "ok"]
 
     @property
+    def unshown(self) -> set[str]:
+        """The methods whose ranking metric is withheld."""
+        return {one.name for one in self.finished if one.metrics[self.ranking_metric].hidden}
+
+    @property
+    def featured(self) -> list[str]:
+        ranked = [] if self.hidden else [one.name for one in self.finished if one.name not in self.unshown]
+        return featured(ranked, self.reference)
+
+    @property
     def timed(self) -> list[MethodResult]:
         """Those that finished here, and not elsewhere."""
         return [method for method in self.methods if method.fit_seconds is not None]
+
+
+def featured(ranked: Sequence[str], reference: str) -> list[str]:
+    """The methods that are shown in most detail: the reference and the best of the others, in their order."""
+    others = [name for name in ranked if name != reference][:MOST_FEATURED]
+    return [name for name in ranked if name == reference or name in others]
 
 
 class Rank(Record):
@@ -162,7 +157,7 @@ class Friedman(Record):
 class Summary(Document):
     WHAT: ClassVar[str] = "a run's summary"
 
-    format: int = 2
+    format: int = 3
     folder: str = ""
     seed: int
     of_version_1: bool = Field(default=False, exclude=True)  # which withheld less
@@ -170,12 +165,15 @@ class Summary(Document):
     datasets: list[DatasetResult]
     ranks: list[Rank] | None  # over the datasets whose figures are all there, if those are several
     friedman: Friedman | None = None
+    warnings: list[RunWarning] = []  # that belong to no one dataset
     settings: Experiment
     versions: dict[str, str]
 
     @classmethod
     def migrated(cls, content: dict[str, Any]) -> dict[str, Any]:
-        return summary_from_1(content) if content["format"] == 1 else content
+        for migrate in (summary_from_1, summary_from_2)[content["format"] - 1 :]:
+            content = migrate(content)
+        return content
 
     @property
     def ok(self) -> bool:

@@ -25,6 +25,7 @@ def dataset(*methods, **changes):
         **{
             "name": "d",
             "patients": 400,
+            "rows": 400,
             "cases": 100,
             "targets": 1,
             "splits": 5,

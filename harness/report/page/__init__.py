@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ...results.figures import SUBGROUPS, Figures
+from ...results.figures import Figures
 from ...results.summary import Summary
-from .. import across, cohort, leaderboards, plots
+from .. import across, cohort_tables, leaderboards, plots, wording
 from ..plots import across as across_charts
 from ..plots import curves, estimates
 from ..plots.dataset import PlottedDataset
@@ -83,11 +83,11 @@ def _template() -> "Template":
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals |= {
-        "words": leaderboards,
+        "words": wording,
+        "boards": leaderboards,
         "tables": tables,
-        "cohort": cohort,
+        "cohort": cohort_tables,
         "across": across,
-        "all_subgroups": SUBGROUPS,
     }
     for part in ("parts.jinja", "dataset.jinja", "page.css"):
         templates.get_template(part)

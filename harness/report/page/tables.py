@@ -3,8 +3,8 @@
 import json
 import shlex
 
+from ...results.cohort import SubgroupResult
 from ...results.experiment import default_name
-from ...results.figures import SubgroupResult
 from ...results.summary import HIDDEN, Summary
 from ..markup import Table
 from ..plots.dataset import PlottedDataset

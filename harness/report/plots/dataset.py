@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from ...core.plugins import ranking_metric
-from ...results.figures import SUBGROUPS, DatasetFigures, SubgroupResult
+from ...results.cohort import SubgroupResult
+from ...results.figures import DatasetFigures
 from ...results.summary import DatasetResult, MethodResult
 from ..numbers import label
 from .chart import COLOURS, INK, Look, subtitle
@@ -32,7 +33,7 @@ class PlottedDataset:
             look = REFERENCE if method.name == result.reference else next(looks, OTHER)
             subgroups = figures.methods[method.name].subgroups if method.name in figures.methods else {}
             self.methods.append(PlottedMethod(method.name, method, look, f"m{place}", subgroups))
-        self.subgroups = [name for name in SUBGROUPS if any(name in one.subgroups for one in self.methods)]
+        self.subgroups = list(dict.fromkeys(name for one in self.methods for name in one.subgroups))
         self.with_curves = [
             one for one in self.methods if one.name in figures.methods and figures.methods[one.name].curves
         ]

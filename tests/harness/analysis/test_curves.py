@@ -6,7 +6,8 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from harness import Predictions
-from harness.analysis.curves import recall_by_k, risk_bands, step_ends
+from harness.analysis import curves
+from harness.analysis.curves import recall_by_k, step_ends
 from harness_plugins.metrics.top_k import recall
 
 
@@ -14,6 +15,11 @@ def fold(labels, risk, weights=1.0):
     labels, risk = (np.reshape(values, (len(labels), -1)) for values in (labels, risk))
     weights = np.broadcast_to(np.reshape(weights, (-1, 1)), labels.shape)
     return Predictions(labels, np.ones_like(labels), risk, risk, risk > 0.5, weights)
+
+
+def risk_bands(folds, simulated):
+    """Of one row a patient."""
+    return curves.risk_bands(folds, [np.ones(len(one.labels)) for one in folds], simulated)
 
 
 def calibrated(patients, seed=0, shift=-1.0):
@@ -37,7 +43,9 @@ def test_areas_under_the_curves_match_scikit_learn_with_weights():
 def test_calibration_shows_true_risks_on_the_diagonal_and_halved_ones_above_it():
     labels, risk = calibrated(100_000)
     for factor in (1, 2):
-        predicted, observed = np.transpose(risk_bands([fold(labels, risk / factor)], False).calibration())
+        predicted, observed = np.transpose(
+            risk_bands([fold(labels, risk / factor)], False).calibration()["calibration"]
+        )
         assert 8 <= len(predicted) <= 11
         assert observed == pytest.approx(factor * predicted, abs=0.02)
 
@@ -79,6 +87,6 @@ def test_recall_against_k_matches_the_metric():
     random = np.random.default_rng(0)
     labels = random.random((60, 12)) < 0.1
     predictions = fold(labels, np.round(labels + random.normal(size=labels.shape), 1))
-    _, found = np.transpose(recall_by_k([predictions], simulated=True))
+    _, found = np.transpose(recall_by_k([predictions], [np.ones(60)], simulated=True))
     terms = [recall(predictions, k) for k in range(1, 13)]
     assert found == pytest.approx([hits.sum() / new.sum() for hits, new in terms], abs=1e-4)

@@ -16,7 +16,7 @@ import harness
 from builders import labelled
 from harness import Attrition, BadInput, Cohort, FitReport, Method, Sampling
 from harness.analysis import bootstrap
-from harness.analysis.disclosure import ABSOLUTE_PATH
+from harness.analysis.redaction import ABSOLUTE_PATH
 from harness.report import plots
 
 F1 = """

@@ -11,7 +11,7 @@ def test_only_one_to_ten_is_small():
 @given(st.lists(st.sampled_from([0, 1, 1, 2, 5, 10, 10, 11, 40]), max_size=14), st.integers(11, 99))
 def test_subtraction_from_the_total_gives_no_small_count(counts, large):
     counts = [*counts, large]
-    shown = publishable_parts(counts)
+    shown = [count if own else None for count, own in zip(counts, publishable_parts(counts), strict=True)]
     hidden = [count for count, value in zip(counts, shown, strict=True) if value is None]
     assert all(
         value in (None, count) and value not in range(1, 11)

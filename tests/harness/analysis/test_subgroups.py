@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from evaluations import cohort_with, evaluation_of
+from harness.analysis.groupings import by_age
 from harness.analysis.leaderboard import leaderboard
-from harness.analysis.subgroups import by_subgroup, membership
+from harness.analysis.subgroups import by_subgroup
 from harness.engine.splits import make_splits
-from harness.results.figures import SUBGROUPS
 
 
 def of_unknown_age(labels, sex):
@@ -18,9 +18,13 @@ def of_unknown_age(labels, sex):
 
 
 def test_a_band_starts_on_the_birthday_and_the_unknown_are_in_none():
-    member = membership(np.array([17.99, 18, 80, np.nan]), np.array([0, 1, -1, -1]))
-    names = [[SUBGROUPS[index] for index in np.flatnonzero(column)] for column in member.T]
-    assert names == [["Female", "Under 18"], ["Male", "18 to 44"], ["80 and over"], []]
+    bands = by_age(np.array([17.99, 18, 80, np.nan]))
+    assert [[*bands.levels, None][level] for level in bands.level] == [
+        "Under 18",
+        "18 to 44",
+        "80 and over",
+        None,
+    ]
 
 
 def test_each_group_gets_its_own_auroc_whatever_the_scale_of_each_fold():

@@ -17,10 +17,12 @@ def test_a_worked_example():
     assert rows == {
         "Patients": ("4", "4", None),
         "Age, mean (SD)": ("60.0 (10.0)", "40.0 (10.0)", 2),
+        "Age unknown, n (%)": ("1 (25.0)", "1 (25.0)", 0),
         "Female, n (%)": ("3 (75.0)", "1 (25.0)", pytest.approx(0.5 / np.sqrt(3 / 16), abs=1e-3)),
         "Male, n (%)": ("1 (25.0)", "3 (75.0)", pytest.approx(-0.5 / np.sqrt(3 / 16), abs=1e-3)),
         "Events in the history, mean (SD)": ("3.0 (0.0)", "3.0 (0.0)", None),
         "Visits in the history, mean (SD)": ("2.0 (0.0)", "2.0 (0.0)", None),
+        "x:1, n (%)": ("4 (100.0)", "4 (100.0)", None),
     }
 
 

@@ -171,7 +171,7 @@ def test_a_folder_shared_without_private_gives_the_same_page_and_plots(study, tm
     [
         (lambda text: text[:50], "damaged"),
         (lambda text: text.replace('"curves"', '"other"'), "damaged"),
-        (lambda text: text.replace('"format": 2', '"format": 99'), "newer harness"),
+        (lambda text: text.replace('"format": 3', '"format": 99'), "newer harness"),
         (lambda text: text.replace('"digest": "', '"digest": "0'), "another run"),
     ],
 )

@@ -43,14 +43,17 @@ def test_only_a_debug_run_says_that_its_folds_were_not_isolated(form):
     [
         (
             [("a", 0.8, "better"), ("ref", 0.7), ("b", None)],
-            "a scored highest of those not hidden, .*; a is better",
+            "a scored highest of those not hidden, .*. It is shown to be better than the reference, ref.",
         ),
-        ([("ref", 0.8), ("a", 0.7, "worse"), ("b", None)], "better than 1 of the other 1."),
-        ([("a", 0.8), ("b", 0.7), ("ref", None)], "; the AUROC of the reference, ref, is hidden."),
-        ([("a", 0.8), ("b", 0.7)], "a scored highest, .*; the reference, ref, did not finish."),
+        (
+            [("ref", 0.8), ("a", 0.7, "worse"), ("b", None)],
+            "It is the reference, and is shown to be better than a.",
+        ),
+        ([("a", 0.8), ("b", 0.7), ("ref", None)], ". The AUROC of the reference, ref, is hidden."),
+        ([("a", 0.8), ("b", 0.7)], "a scored highest, .*. The reference, ref, did not finish."),
         (
             [("a", 0.8), ("ref", None)],
-            r"a scored AUROC 0.800 \(95% interval 0.780 to 0.830\); every other AUROC is",
+            r"a scored AUROC 0.800 \(95% interval 0.780 to 0.830\). Every other AUROC is",
         ),
         ([("a", None), ("ref", None)], "Every method's AUROC is hidden"),
     ],
