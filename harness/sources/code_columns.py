@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells
 from ..codes.spelling import CATEGORY_DIGITS, OTHER_VERSION, SHAPES, normalise_code, normalise_system
 from ..core.errors import BadInput
-from ..core.kinds import as_kind
+from ..core.kinds import as_kind, kind_of
 from .database import Database, name
 from .event_tables import EventTable, LongTable
 from .parsing.values import DistinctValues, cleaned, distinct, identifier, refuse_rounded
@@ -35,6 +35,8 @@ class CodeColumn:
 def read_code_column(database: Database, source: EventTable, long: LongTable) -> CodeColumn:
     columns = source.columns
     declared = normalise_system(columns.system or "")
+    if columns.value and source.in_study_file and not (declared or columns.system_column or columns.code_is):
+        declared = "measurement"
     cells = distinct(database, long.table.sql, name(long.code), cleaned("raw"))
     decimals = {
         match[1].strip("0") for value in cells.values if (match := re.fullmatch(r".*\d\.(\d+)", value))
@@ -71,7 +73,8 @@ def read_code_column(database: Database, source: EventTable, long: LongTable) ->
 
 
 def _term(source: EventTable, cell: str, code: str) -> Term:
-    named = as_kind(code, source.columns.kind)
+    measured = source.columns.value and source.in_study_file and kind_of(code) not in ("attribute", "other")
+    named = as_kind(code, source.columns.kind or ("measurement" if measured else None))
     aliases = {code, *map(normalise_code, source.aliases(cell))} - {named}
     return Term(named, tuple(sorted(aliases)), source.concept(cell))
 
@@ -139,8 +142,11 @@ def _judge_strays(
             )
         examples = ", ".join(f'"{value[:30]}"' for value, _ in values.most_common(5))
         log.warning(
-            "%s",
-            f"{source.table.label}: {share} cells are no codes of {system}, and are left out: {examples}.",
+            "%s: %s cells are no codes of %s, and are left out: %s.",
+            source.table.label,
+            share,
+            system,
+            examples,
         )
 
 

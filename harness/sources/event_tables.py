@@ -29,6 +29,13 @@ class EventTable:
     of_more_patients: bool = False  # the table of patients is a sample of this one's
     stay: str | None = None  # a column with the ids of hospital stays
     keeps_date: Callable[[str], bool] | None = None  # whether a code is known before the discharge
+    describe: Callable[[str], str | None] = lambda cell: None  # a cell's name, if `columns` has none
+    unit_of: Callable[[str], str] = str  # a cell of units as it is usually written
+
+    @property
+    def in_study_file(self) -> bool:
+        """Its columns were named by the user, not by a format."""
+        return bool(self.columns.path or self.columns.sql) or self.columns.frame is not None
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,10 @@ def one_code_a_row(database: Database, source: EventTable, timed: bool) -> LongT
 
     systems = _systems(database, source)
     if code_columns[1:]:
+        if columns.value or columns.name:
+            raise BadInput(
+                f"{table.label}: value and name go with one column of codes, and code names several."
+            )
         _refuse_other_columns(database, table, code_columns, set(systems.values()) or {columns.system or ""})
     cells = [
         f"{name(column)}::VARCHAR[]" if column in lists else f"[{name(column)}::VARCHAR]"
@@ -66,7 +77,15 @@ def one_code_a_row(database: Database, source: EventTable, timed: bool) -> LongT
         system = f"CASE {identifier(name(columns.system_column))} {cases} END" if cases else "NULL"
         cell = f"coalesce({system}, '') || ':' || {cleaned('cell')}"
     filled = f"[{cell} FOR cell IN list_concat({', '.join(cells)}) IF {says_something('cell')}]"
-    others = (columns.patient, columns.amount, source.until, source.stay)
+    others = (
+        columns.patient,
+        columns.amount,
+        columns.value,
+        columns.unit,
+        columns.name,
+        source.until,
+        source.stay,
+    )
     kept = [name(column) for column in dict.fromkeys(others) if column]
     kept += [f"{without_time(day) if timed_text else day} AS {day}", '" time"']
     sql = f"""SELECT {", ".join(kept)}, unnest(CASE WHEN len(" codes") > 0 THEN " codes" ELSE [NULL] END) AS " code"

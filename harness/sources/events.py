@@ -4,6 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
 
 from ..codes.cells import NoCode
 from ..core.cohort import Attrition
@@ -13,6 +16,8 @@ from .database import Database, name
 from .event_tables import EventTable, LongTable, one_code_a_row
 from .failures import reading
 from .last_day import last_day_of
+from .measurements import Form, ValueColumn, read_values
+from .names import read_names
 from .parsing.amounts import read_amounts
 from .parsing.dates import read_dates
 from .parsing.days import FUTURE, PAST, latest_today
@@ -56,6 +61,20 @@ class EventScans:
 
 
 @dataclass(frozen=True)
+class CodedTable:
+    """A table whose cells have been read."""
+
+    source: EventTable
+    long: LongTable
+    column: CodeColumn
+    values: ValueColumn
+    meanings: Sequence[
+        tuple[int, int, Term | NoCode]
+    ]  # after the place of the cell, and the number of the form
+    names: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Survey:
     source: EventTable
     scan: Scan
@@ -67,22 +86,15 @@ def read_events(
     database: Database, sources: Sequence[EventTable], patients: Patients, shifted_dates: bool, timed: bool
 ) -> tuple[Patients, EventScans]:
     """The patients come back with the centuries of their births. Times of day are read only if `timed`."""
-    coded = []
-    for source in sources:
-        log.info("Finding the codes in %s", source.table.label)
-        with reading(source.table.label):
-            long = one_code_a_row(database, source, timed)
-            coded.append((source, long, read_code_column(database, source, long)))
-    terms = sorted(
-        {one for *_, column in coded for own in column.meanings for one in own if isinstance(one, Term)}
-    )
+    coded = [_coded(database, source, timed) for source in sources]
+    terms = sorted({one for table in coded for *_, one in table.meanings if isinstance(one, Term)})
     codes = {code: index for index, code in enumerate(dict.fromkeys(term.code for term in terms))}
     numbers = {term: (codes[term.code], index) for index, term in enumerate(terms)}
 
     scans = []
-    for source, long, column in coded:
-        with reading(source.table.label):
-            scans.append((source, _scan(database, source, long, patients, column, numbers)))
+    for table in coded:
+        with reading(table.source.table.label):
+            scans.append((table.source, _scan(database, table, patients, numbers)))
     days = [
         f"SELECT patient, day FROM ({s.rows}) JOIN {s.patients} USING (raw_patient)"
         for t, s in scans
@@ -108,6 +120,7 @@ def read_events(
     if not by_day:
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
+    remarks = sum((table.values.remarks for table in coded), Counter[str]())
     return patients, EventScans(
         [survey.scan for survey in surveys if not survey.source.timeless],
         [survey.scan for survey in surveys if survey.source.timeless],
@@ -117,20 +130,34 @@ def read_events(
         min(by_day),
         max(by_day) if shifted_dates else last_day_of(by_day),
         shifted_dates,
-        attrition,
+        [*attrition, *(Attrition(remark, records=count) for remark, count in remarks.items())],
+        any(table.values.has_values for table in coded),
+        {code: text for table in reversed(coded) for code, text in table.names.items()},
         notes=[OWN_TIMES if any(source.keeps_date for source in sources) else AT_DISCHARGE] if stays else [],
     )
 
 
+def _coded(database: Database, source: EventTable, timed: bool) -> CodedTable:
+    log.info("Finding the codes in %s", source.table.label)
+    with reading(source.table.label):
+        long = one_code_a_row(database, source, timed)
+        column = read_code_column(database, source, long)
+        values = read_values(database, source, long, column)
+        described = read_names(database, source, long, column)
+    meanings, names = [], dict[str, str]()
+    for place, own in enumerate(column.meanings):
+        for (number, form), bare in product(values.forms.get(place, {0: Form()}).items(), own):
+            meanings.append((place, number, meaning := form.term(bare) if isinstance(bare, Term) else bare))
+            if isinstance(meaning, Term) and place in described:
+                names.setdefault(meaning.code, form.name(described[place]))
+    return CodedTable(source, long, column, values, meanings, names)
+
+
 def _scan(
-    database: Database,
-    source: EventTable,
-    long: LongTable,
-    patients: Patients,
-    column: CodeColumn,
-    numbers: Mapping[Term, tuple[int, int]],
+    database: Database, coded: CodedTable, patients: Patients, numbers: Mapping[Term, tuple[int, int]]
 ) -> Scan:
     """Its `patients` are still SQL for raw_patient and patient alone."""
+    source, long, column, values = coded.source, coded.long, coded.column, coded.values
     table, columns = long.table, source.columns
     patient = name(columns.patient)
     if "INT" in (kind := table.type_of(columns.patient)):
@@ -143,7 +170,7 @@ def _scan(
         ids = f"{named} JOIN {patients.table} USING (id)"
 
     dates = read_dates(database, table, [columns.date, *filter(None, [source.until])], columns.date_format)
-    day, joins = dates[columns.date].day("days"), [dates[columns.date].join("days")]
+    day, joins = dates[columns.date].day("days"), [dates[columns.date].join("days"), *values.joins]
     amounts = []
     if columns.amount:
         amount, join = read_amounts(database, table, columns.amount)
@@ -154,14 +181,18 @@ def _scan(
         amounts.append(f"CASE WHEN {length} BETWEEN 1 AND {LONGEST_SUPPLY} THEN {length} END")
         joins.append(dates[source.until].join("ends"))
 
-    places, codes, terms = [], [], []
-    for place, meanings in enumerate(column.meanings):
-        for meaning in meanings:
-            fault = RULED_OUT if meaning is NoCode.RULED_OUT else NOT_A_CODE
-            code, term = (NO_CODE_NUMBERS[fault], -1) if isinstance(meaning, NoCode) else numbers[meaning]
-            places.append(place)
-            codes.append(code)
-            terms.append(term)
+    entries = []
+    for place, form, meaning in coded.meanings:
+        fault = RULED_OUT if meaning is NoCode.RULED_OUT else NOT_A_CODE
+        entries.append(
+            (
+                place,
+                form,
+                *((NO_CODE_NUMBERS[fault], -1) if isinstance(meaning, NoCode) else numbers[meaning]),
+            )
+        )
+    places, forms, codes, terms = np.array(entries, int).reshape(-1, 4).T
+    lookup = column.cells.spread(places, form=forms, code=codes, term=terms)
     impossible = {fault for fault, number in NO_CODE_NUMBERS.items() if number not in codes}
     impossible |= {AFTER_TODAY, NO_DISCHARGE}
     impossible |= {
@@ -170,15 +201,15 @@ def _scan(
     return Scan(
         f"""SELECT source.{patient} AS raw_patient, source.{name(long.code)} AS raw_code,
             {0 if source.timeless else day} AS day, {long.time} AS time,
-            coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount, NULL::FLOAT AS value,
+            coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount,
+            {values.value} AS value, {values.form or 0} AS form,
             {columns.outcome_weight} AS weight, {stay_id(table, source.stay)} AS stay
         FROM {table.sql} source {" ".join(joins)}""",
         f"(SELECT raw AS raw_patient, patient FROM {ids})",
-        database.table(
-            f"SELECT raw AS raw_code, code, term FROM {column.cells.spread(places, code=codes, term=terms)}"
-        ),
+        database.table(f"SELECT raw AS raw_code, form, code, term FROM {lookup}"),
         [fault for fault in FAULTS if fault not in impossible],
-        several_a_cell=len(places) > len(column.meanings),
+        several_a_cell=any(own[1:] for own in column.meanings),
+        code_key="raw_code, form" if values.form else "raw_code",
     )
 
 
@@ -227,7 +258,13 @@ def _report_losses(database: Database, survey: Survey, patients: Patients) -> No
         if 2 * tally[ORPHAN] > total and not expected:
             raise BadInput(message)
         if alike or (20 * tally[ORPHAN] > total and not expected):
-            log.warning("%s", message)
+            log.warning("%s", message, extra={"wording": "Some records belong to no known patient."})
     for fault in (NO_CODE, REVERSED, *DATE_FAULTS):
         if (2 if fault == NO_CODE else 20) * tally[fault] > total:
-            log.warning("%s", f"{table.label}: {tally[fault]:,} of {total:,} are left out as a {fault}.")
+            log.warning(
+                "%s: %s are left out as a %s.",
+                table.label,
+                f"{tally[fault]:,} of {total:,}",
+                fault,
+                extra={"wording": f"Many are left out as a {fault}."},
+            )

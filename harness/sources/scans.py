@@ -47,9 +47,9 @@ Dates = Literal["sound", "filed late", "unusable"]
 class Scan:
     """One table of events."""
 
-    rows: str  # SQL for raw_patient, raw_code, day, time, amount, value, weight and stay
+    rows: str  # SQL for raw_patient, raw_code, form, day, time, amount, value, weight and stay
     patients: str  # a table from raw_patient to patient, born and died
-    codes: str  # a table from raw_code to code and term, with a row for each code in a cell
+    codes: str  # a table from `code_key` to code and term, with a row for each code in a cell
     faults: Sequence[str]  # those that its records may have
     several_a_cell: bool = False
     today: int = FUTURE

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from studies import write_study
 
+from harness.cohorts.records import open_records
 from harness.cohorts.study import read_study
 from harness.sources.database import open_database
-from harness.sources.events import read_events
-from harness.sources.formats import open_source
 from harness.sources.parsing.days import day_of
-from harness.sources.patients import read_patients
 from harness.sources.scans import select
 
 
@@ -38,10 +36,8 @@ class Read(NamedTuple):
 def read_source(source=None, timed=False, **tables):
     study = read_study(write_study(source, **tables))
     landmark = day_of(study.design.date)
-    with open_database() as database:
-        mapped = open_source(database, study.source, study.path.parent, timed)
-        patients = read_patients(database, mapped.patients, mapped.columns)
-        patients, events = read_events(database, mapped.events, patients, mapped.shifted_dates, timed)
+    with open_database() as database, open_records(database, study, timed) as read:
+        patients, events = read.patients, read.events
         found = select([*events.dated, *events.timeless], "patient", "day", "code", "value", "time / 3600000")
         records = [
             Record(
@@ -54,4 +50,4 @@ def read_source(source=None, timed=False, **tables):
             for who, day, code, value, hour in database.rows(f"FROM {found} ORDER BY ALL")
         ]
     counts = {step.reason: step.records for step in events.attrition if step.records}
-    return Read(records, counts, dict(events.names), [*mapped.notes, *events.notes])
+    return Read(records, counts, dict(events.names), list(events.notes))

@@ -27,14 +27,15 @@ def open_source(folder: SourceFolder) -> MappedSource:
     shards = folder.files("data") or sorted(set(folder.tables) - set(folder.files("metadata")))
     if not (shards := [path for path in shards if path.suffix in PARQUET]):
         raise BadInput(f"{folder.path} has no Parquet files under data/, which the meds format needs.")
-    optional = ["numeric_value", "table", *meds_stays.STAY_COLUMNS]
+    optional = ["numeric_value", "unit", "table", *meds_stays.STAY_COLUMNS]
     table = open_table(database, shards, ["subject_id", "time", "code"], optional)
     table = table.derive(database, f"SELECT *, {meds_stays.STAY} AS stay FROM {table.sql}")
     with reading(table.label):
         codes = [code for (code,) in database.rows(f"SELECT DISTINCT code FROM {table.sql}") if code]
         personal, ancestry = among(codes, BIRTH, DEATH, SEX), among(codes, ANCESTRY)
         facts = database.table(
-            f"SELECT subject_id, time, code FROM {table.sql} WHERE time IS NULL OR {personal} OR {ancestry}"
+            f"""SELECT subject_id, time, code, numeric_value, unit FROM {table.sql}
+            WHERE time IS NULL OR {personal} OR {ancestry}"""
         )
         is_mimic = meds_stays.is_mimic(folder, table, codes)
     stays = meds_stays.read_stays(folder, table, codes, is_mimic)
@@ -52,13 +53,17 @@ def open_source(folder: SourceFolder) -> MappedSource:
         births = f"LEFT JOIN (SELECT subject_id, min(birth) AS birth FROM {people} GROUP BY ALL) USING (subject_id)"
         timeless += f" OR ({ancestry} AND coalesce(time::DATE <= birth::DATE, false))"
         rows, static = f"{rows} {births}", f"{static} {births}"
+    names = _descriptions(folder)
     dated = _dated(folder, table, codes, f"FROM {rows} WHERE NOT ({timeless} OR {personal})", is_mimic)
+    dated = replace(dated, describe=lambda cell: names.get(cell.partition(TABLE_MARK)[0]))
+    fixed = table.derive(database, f"FROM {static} WHERE ({timeless}) AND NOT {personal}")
     attributes = EventTable(
-        table.derive(database, f"FROM {static} WHERE ({timeless}) AND NOT {personal}"),
-        EVENTS,
+        fixed,
+        _with_values(folder, fixed),
         lambda code: code if code.startswith("attr:") else f"attr:{re.sub('(?i)^attr/+', '', code)}",
         lambda code: [as_written(code)] if re.match(ANCESTRY, code) else [],
         timeless=True,
+        describe=names.get,
     )
     events = [dated, attributes, *(stay_events(database, stays, "subject_id", "begins") if stays else [])]
     if not (is_mimic and stays):
@@ -94,12 +99,34 @@ def _dated(
     if not is_mimic and database.rows(f'FROM {table.sql} WHERE "table" IS NOT NULL LIMIT 1'):
         cell = f"""code || '{TABLE_MARK}' || coalesce("table"::VARCHAR, '')"""
     # A drug's value is its amount. In MIMIC it is a dose.
-    drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug" and not is_mimic]
-    amount = f"CASE WHEN {one_of('code', drugs)} THEN nullif(TRY_CAST(numeric_value AS FLOAT), 0) END"
+    drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug"]
+    sql = f"""SELECT subject_id, time, stay, {cell} AS code,
+            CASE WHEN is_drug THEN nullif(TRY_CAST(numeric_value AS FLOAT), 0) END AS amount,
+            CASE WHEN NOT is_drug THEN numeric_value END AS numeric_value, CASE WHEN NOT is_drug THEN unit END AS unit
+        FROM (SELECT *, {one_of("code", drugs)} AS is_drug FROM ({rows}))"""
+    dated = table.derive(database, sql)
+    amount = "amount" if drugs and not is_mimic else None
     return replace(
-        found,
-        table=table.derive(
-            database, f"SELECT subject_id, time, stay, {cell} AS code, {amount} AS amount FROM ({rows})"
-        ),
-        columns=EVENTS.model_copy(update={"amount": "amount" if drugs else None}),
+        found, table=dated, columns=_with_values(folder, dated).model_copy(update={"amount": amount})
     )
+
+
+def _with_values(folder: SourceFolder, table: InputTable) -> EventsSection:
+    """A source without values is spared the search for them."""
+    with reading(table.label):
+        value, unit = (
+            column
+            if folder.database.rows(f"SELECT 1 FROM {table.sql} WHERE {column} IS NOT NULL LIMIT 1")
+            else None
+            for column in ("numeric_value", "unit")
+        )
+    return EVENTS.model_copy(update={"value": value, "unit": value and unit})
+
+
+def _descriptions(folder: SourceFolder) -> dict[str, str]:
+    if not (path := folder.path / "metadata/codes.parquet").is_file():
+        return {}
+    table = open_table(folder.database, [path], ["code"], ["description"])
+    first_line = "split_part(description::VARCHAR, chr(10), 1)"  # the ETLs join several
+    with reading(table.label):
+        return dict(folder.database.rows(f"SELECT code, min({first_line}) FROM {table.sql} GROUP BY code"))

@@ -1,6 +1,9 @@
 """MIMIC-III and MIMIC-IV."""
 
+from typing import NamedTuple
+
 from ..event_tables import EventTable
+from ..failures import reading
 from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection
 from .folder import MappedSource, SourceFolder
@@ -10,12 +13,31 @@ OLDEST = 91  # MIMIC-III shows everybody over 89 as about 300 years old; MIMIC-I
 SHIFTED = "Dates are shifted for each patient."
 IS_10 = f"{identifier('icd_version')} = '10'"
 ICD = (["icd9_code", "icd_code", "icd_version"], "coalesce(icd_code::VARCHAR, icd9_code::VARCHAR)")
-DATES = ("starttime", "startdate", "chartdate")  # a diagnosis has none
+DATES = ("storetime", "charttime", "starttime", "startdate", "chartdate")  # a diagnosis has none
 DATE = f"coalesce({', '.join(f'TRY_CAST({column} AS TIMESTAMP)' for column in DATES)})"
-CODES = {  # table: its columns in either version, SQL for the code, and SQL for the system
-    "diagnoses_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10:' ELSE 'icd9:' END"),
-    "procedures_icd": (*ICD, f"CASE WHEN {IS_10} THEN 'icd10pcs:' ELSE 'icd9proc:' END"),
-    "prescriptions": (["drug"], "lower(drug)", "'drug:'"),
+TITLES = ("long_title", "label", "fluid")
+RESULTS = ("valuenum", "value", "valueuom")
+HIDDEN = "___"  # a result that MIMIC-IV withholds
+
+
+class Coding(NamedTuple):
+    columns: list[str]  # in either version
+    code: str  # SQL
+    system: str  # SQL
+    titles: str | None = None  # the table that names the codes
+
+    @property
+    def cell(self) -> str:
+        return f"{self.system} || {cleaned(self.code)}"
+
+
+CODINGS = {
+    "diagnoses_icd": Coding(*ICD, f"CASE WHEN {IS_10} THEN 'icd10:' ELSE 'icd9:' END", "d_icd_diagnoses"),
+    "procedures_icd": Coding(
+        *ICD, f"CASE WHEN {IS_10} THEN 'icd10pcs:' ELSE 'icd9proc:' END", "d_icd_procedures"
+    ),
+    "prescriptions": Coding(["drug"], "lower(drug)", "'drug:'"),
+    "labevents": Coding(["itemid"], "TRY_CAST(itemid AS BIGINT)", "'lab:'", "d_labitems"),
 }
 
 
@@ -52,14 +74,7 @@ def open_source(folder: SourceFolder) -> MappedSource:
                 ELSE greatest(death, last + INTERVAL 90 DAY) END AS followed
         FROM {people.sql} LEFT JOIN stays USING (subject_id)""",
     )
-    events = []
-    for name, (columns, code, system) in CODES.items():
-        if name == "diagnoses_icd" or folder.files(name):
-            table = folder.table(name, ["subject_id", "hadm_id"], [*columns, *DATES])
-            sql = f"""SELECT subject_id, hadm_id, {DATE} AS date, {system} || {cleaned(code)} AS code
-                FROM {table.sql}"""
-            section = EventsSection(patient="subject_id", date="date", code=["code"])
-            events.append(EventTable(table.derive(database, sql), section, stay="hadm_id"))
+    events = [_events(folder, name) for name in CODINGS if name == "diagnoses_icd" or folder.files(name)]
     return MappedSource(
         patients,
         PatientsSection(patient="subject_id", birth="birth", sex="gender", death="death", end="followed"),
@@ -67,3 +82,24 @@ def open_source(folder: SourceFolder) -> MappedSource:
         [SHIFTED],
         shifted_dates=True,
     )
+
+
+def _events(folder: SourceFolder, name: str) -> EventTable:
+    coding, results = CODINGS[name], RESULTS if name == "labevents" else ()
+    table = folder.table(name, ["subject_id", "hadm_id"], [*coding.columns, *DATES, *results])
+    cells = f"subject_id, hadm_id, {DATE} AS date, {coding.cell} AS code"
+    section = EventsSection(patient="subject_id", date="date", code=["code"])
+    if results:
+        cells += f", coalesce({cleaned('valuenum')}, nullif(value::VARCHAR, '{HIDDEN}')) AS value, valueuom"
+        section = section.model_copy(update={"value": "value", "unit": "valueuom"})
+    table = table.stage(folder.database, f"SELECT {cells} FROM {table.sql}")
+    return EventTable(table, section, stay="hadm_id", describe=_titles(folder, coding).get)
+
+
+def _titles(folder: SourceFolder, coding: Coding) -> dict[str, str]:
+    if not (coding.titles and folder.files(coding.titles)):
+        return {}
+    table = folder.table(coding.titles, [], [*coding.columns, *TITLES])
+    title = f"concat_ws(', ', {', '.join(map(cleaned, TITLES))})"
+    with reading(table.label):
+        return dict(folder.database.rows(f"SELECT {coding.cell}, min({title}) FROM {table.sql} GROUP BY ALL"))

@@ -19,6 +19,7 @@ from .omop_visits import VISIT, read_visits, stays_among
 
 log = logging.getLogger(__name__)
 
+RESULT = ("value_as_number", "value_as_concept_id", "unit_concept_id", "unit_source_value")
 DOMAINS = {  # the prefix of a table's columns: the table, its date, and its other columns
     "condition": (
         "condition_occurrence",
@@ -31,16 +32,24 @@ DOMAINS = {  # the prefix of a table's columns: the table, its date, and its oth
         ["days_supply", "quantity", "drug_exposure_end_date"],
     ),
     "procedure": ("procedure_occurrence", "procedure_date", ["quantity"]),
-    "observation": ("observation", "observation_date", ["value_as_concept_id", "value_as_string"]),
+    "observation": ("observation", "observation_date", [*RESULT, "value_as_string"]),
+    "measurement": ("measurement", "measurement_date", [*RESULT, "value_source_value"]),
 }
 NAMED = {
     "drug": ("atc", "ndc", "rxnorm"),
     "procedure": ("cpt", "hcpcs", "icd9proc", "icd10pcs"),
+    "measurement": ("loinc",),
 }  # else by id
-RECORDED = {"condition": ICD, "observation": ICD, "drug": {"atc"}}  # source concepts that histories prefer
+RECORDED = {
+    "condition": ICD,
+    "observation": ICD,
+    "measurement": ICD,
+    "drug": {"atc"},
+}  # preferred source concepts
 PERIOD = ("observation_period_start_date", "observation_period_end_date")
 TO_BE_DIAGNOSED = "32892"  # the one standard status that says that there is no diagnosis yet
 DENIALS = "4188540, 45878245, 4132135, 9189, 45878583"  # the answers no, absent and negative
+FINDINGS = {"positive": "9191, 45884084, 4126681, 45877985", "negative": "9189, 45878583, 9190, 45880296"}
 RULING_OUT = (
     r"(?i)rul(e|ed|ing).?out|\br/o\b|refuted|exclu(ded|sion)|entered.in.error|to be diagnosed|known absent"
 )
@@ -58,6 +67,10 @@ def open_source(folder: SourceFolder) -> MappedSource:
     }
     visits, kinds_of_visit = read_visits(folder)
     used = {id_ for own in cells.values() for cell in own for id_ in cell.split("|")[:3]}
+    for domain, table in tables.items():
+        if RESULT[0] in DOMAINS[domain][2]:
+            units = folder.database.rows(f"SELECT DISTINCT unit FROM {table.sql} WHERE unit IS NOT NULL")
+            used |= {unit.partition("|")[0] for (unit,) in units}
     concepts = read_concepts(folder, used | kinds_of_visit)
     stays = stays_among(folder, visits, kinds_of_visit, concepts) if visits else []
     events = [_events(folder, domain, table, concepts) for domain, table in tables.items()]
@@ -146,6 +159,16 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
         f"coalesce({cleaned(date)}, {date}time::VARCHAR) AS {date}" if not is_typed(table, date) else date
     ]
     kept += [f"{date}time", VISIT, *(["drug_exposure_end_date"] if domain == "drug" else [])]
+    if RESULT[0] in others:
+        result = [cleaned("value_as_number")]
+        if domain == "measurement":
+            answers = " ".join(
+                f"WHEN TRY_CAST(value_as_concept_id AS BIGINT) IN ({ids}) THEN '{answer}'"
+                for answer, ids in FINDINGS.items()
+            )
+            result += [f"CASE {answers} END", "value_source_value::VARCHAR"]
+        unit = f"coalesce({concept('unit_concept_id')} || '|', '|' || unit_source_value::VARCHAR)"
+        kept += [f"coalesce({', '.join(result)}) AS value", f"{unit} AS unit"]
     return table.stage(
         folder.database,
         f"""SELECT person_id, {", ".join(kept)}, {amount}::VARCHAR AS days_supply,
@@ -155,16 +178,30 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
 
 
 def _events(folder: SourceFolder, domain: str, table: InputTable, concepts: Concepts) -> EventTable:
-    date = DOMAINS[domain][1]
+    _, date, others = DOMAINS[domain]
+    columns = EventsSection(patient="person_id", date=date, code=["code"], amount="days_supply")
+    code_of = partial(_code, domain, folder.source.system, concepts)
+
+    def describe(cell: str) -> str | None:
+        standard, recorded, *_ = cell.split("|")
+        is_recorded = concepts.codes.get(recorded) == code_of(cell)
+        return concepts.descriptions.get(recorded if is_recorded else standard or recorded)
+
+    def unit_of(cell: str) -> str:
+        concept, _, written = cell.partition("|")
+        return concepts.code_or_id(concept).removeprefix("ucum:") or written
+
     return EventTable(
         table,
-        EventsSection(patient="person_id", date=date, code=["code"], amount="days_supply"),
-        partial(_code, domain, folder.source.system, concepts),
+        columns.model_copy(update={"value": "value", "unit": "unit"}) if RESULT[0] in others else columns,
+        code_of,
         lambda cell: [alias for concept in cell.split("|")[:2] for alias in concepts.aliases(concept)],
         lambda cell: concepts.code_or_id(cell.partition("|")[0]),
         until="drug_exposure_end_date" if domain == "drug" else None,
         time=f"{date}time",
         stay=VISIT,
+        describe=describe,
+        unit_of=unit_of,
     )
 
 
