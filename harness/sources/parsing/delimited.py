@@ -126,12 +126,15 @@ def _no_row_swallowed(layout: CsvLayout) -> str:
 
 def _unquoted(cell: str) -> str:
     inner = f"""replace(regexp_replace({cell}, '^ *"(.*)" *$', '\\1'), '""', '"')"""
-    return f"""CASE WHEN contains({cell}, '"') THEN nullif({inner}, '') ELSE {cell} END"""
+    return f"""CASE WHEN contains({cell}, '"') THEN nullif({inner}, '') ELSE nullif({cell}, '') END"""
 
 
 def _read_csv(path: Path, layout: CsvLayout, quote: str) -> str:
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(layout.header)))
+    # DuckDB lets a row end in extra cells that are NULL, which would hide that "5,4" has been cut in two.
+    null = "" if quote else "\x01"
     return f"""read_csv(
         {file(path)}, auto_detect = false, header = true, skip = {layout.header_line - 1},
         delim = {text(layout.delimiter)}, quote = {text(quote)}, escape = {text(quote)}, columns = {{{columns}}},
+        nullstr = {text(null)},
         compression = '{"gzip" if path.suffix.lower() == ".gz" else "none"}', hive_partitioning = false)"""
