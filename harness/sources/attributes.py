@@ -114,7 +114,12 @@ def _cells(database: Database, source: PatientColumn) -> DistinctValues:
     if is_typed(source.table, source.name) or 2 * sum(map(_is_date, sample)) > len(sample):
         raise refusal(source, "it holds dates, which may lie after the cut-off. Give them as events")
     if not cells.values:
-        log.warning('%s: "%s" is empty for every patient.', source.table.label, source.name)
+        log.warning(
+            '%s: "%s" is empty for every patient.',
+            source.table.label,
+            source.name,
+            extra={"wording": "An attribute or a stratum is empty for every patient."},
+        )
     return cells
 
 

@@ -34,7 +34,7 @@ class CsvLayout:
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """Each row under the header, with its line number. Slow: for messages only."""
-        with _open(self.path, "rt", encoding=self.encoding, errors="replace") as stream:
+        with open_file(self.path, "rt", encoding=self.encoding, errors="replace") as stream:
             for _ in range(self.header_line):
                 next(stream)
             for number, line in enumerate(stream, self.header_line + 1):
@@ -43,7 +43,7 @@ class CsvLayout:
                     yield number, line.split(self.delimiter)
 
 
-def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
+def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, mode, **options)
 
@@ -61,7 +61,7 @@ def find_layout(path: Path, score: Callable[[Sequence[str]], int]) -> CsvLayout:
 
     DuckDB's own detection is not used, because it skips leading rows that it finds irregular.
     """
-    with _open(path, "rb") as stream:
+    with open_file(path, "rb") as stream:
         head = _sample(stream)
     start, encoding = decode(head, path)
     if not start.strip():
@@ -87,7 +87,7 @@ def stage_delimited(database: Database, layout: CsvLayout, columns: Sequence[str
     if not layout.plain:
         path = database.new_file(".csv")
         with (
-            _open(layout.path, "rt", encoding=layout.encoding) as source,
+            open_file(layout.path, "rt", encoding=layout.encoding) as source,
             path.open("w", encoding="utf-8") as copy,
         ):
             copy.writelines("\n" if line.isspace() else line for line in source)

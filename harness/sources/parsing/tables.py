@@ -3,6 +3,7 @@
 import glob
 import logging
 import os
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
@@ -14,8 +15,9 @@ from typing import TYPE_CHECKING, Self
 from ...core.errors import BadInput, suggest
 from ..database import Database, file, name, open_database, text
 from ..failures import reading
-from .delimited import CsvLayout, find_layout, stage_delimited
+from .delimited import CsvLayout, find_layout
 from .pandas_frames import stage_frame
+from .small_files import by_first_line, stage_together
 from .statistical import STATISTICAL, stage_statistical
 
 if TYPE_CHECKING:
@@ -127,8 +129,10 @@ def open_table(
     """
     stored: list[Path] = []
     origins: list[CsvLayout | Path] = []
-    for done, path in enumerate(paths):
-        log.info("Reading %s", path.name, extra={"done": done, "total": len(paths)})
+    groups = deque(by_first_line(paths, lambda path: path.suffix.lower() not in (*PARQUET, *STATISTICAL)))
+    while groups:
+        path, *alike = group = groups.popleft()
+        log.info("Reading %s", path.name, extra={"done": len(origins), "total": len(paths)})
         suffix = path.suffix.lower()
         choose = partial(choose_columns, columns=columns, optional=optional, label=path.name)
         with reading(path.name):
@@ -140,8 +144,11 @@ def open_table(
                 stored += stage_statistical(database, path, choose)
             else:
                 layout = find_layout(path, lambda header: sum(bool(_matching(header, [c])) for c in columns))
-                stored.append(stage_delimited(database, layout, choose(layout.header)))
-                origins.append(layout)
+                if staged := stage_together(database, layout, alike, choose(layout.header)):
+                    stored.append(staged)
+                    origins += [replace(layout, path=one) for one in group]
+                else:
+                    groups.extendleft([one] for one in reversed(group))
     label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
     day_numbers = next((STATISTICAL.get(path.suffix.lower()) for path in paths), None)
     return with_columns(

@@ -70,12 +70,13 @@ def blocks(language):
 
 
 def test_the_guide_works_as_written(cli):
-    study, joined = blocks("toml")
+    study, _, joined = blocks("toml")
     Path("arthritis.toml").write_text(study)
     for line in "".join(blocks("sh")).splitlines():
         code, out, err = cli(*shlex.split(line)[1:])
         assert code == 0, err
     assert "logistic-regression" in out
+    exec(blocks("python")[0], {})
 
     before = pd.read_csv("cohort.csv").query("label == 1").iloc[0]
     write_csv("stays.csv", "stay,discharged", [(1, before.cutoff)])
