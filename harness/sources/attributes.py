@@ -30,6 +30,10 @@ HOLDS_CODES = re.compile(r"(?i)(.*[\W_])?(id|cd|code|zip|zipcode|postcode)")  # 
 TELLS_OF_DEATH = re.compile(
     r"(?i)(is_|bene_)?(dead|died|death|deceased)_?(flag|ind|date|dt|time|datetime)?|.*expire_flag|dod(_.*)?"
 )
+IDENTIFIES = re.compile(
+    r"(?i)(first|last|maiden|given|family|full|sur|patient)[ _]?name|first|last|maiden|ssn|mrn|passport|drivers"
+    r"|address|phone|e-?mail|lat(itude)?|lon(gitude)?"
+)
 TOO_LATE = "it tells of what happened after the cut-off"
 IDENTIFYING = 20  # so many categories, if nearly each patient has their own
 
@@ -106,7 +110,7 @@ def _same(category: str | None, number: float | None) -> str:
 
 def _cells(database: Database, source: PatientColumn) -> DistinctValues:
     cells = distinct(database, source.table.sql, name(source.name))
-    if source.name.casefold() == source.patient.casefold():
+    if source.name.casefold() == source.patient.casefold() or IDENTIFIES.fullmatch(source.name):
         raise refusal(source, "it identifies patients")
     if TELLS_OF_DEATH.fullmatch(source.name):
         raise refusal(source, TOO_LATE)

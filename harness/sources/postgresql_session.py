@@ -4,8 +4,8 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,6 +32,7 @@ LOST = r"server closed the connection|terminating connection|connection to serve
 LOST += r"|could not (receive|send) data|SSL (SYSCALL|connection has been closed|error)|connection not open"
 ADVICE = {
     "password": "Give the password in PGPASSWORD or ~/.pgpass.",
+    "Connection refused": "Check the address, and that the server is running.",
     "permission denied": "Ask the database's owner to grant it.",
     "read-only transaction": "harness only reads.",
 }
@@ -42,7 +43,7 @@ class Session:
     """The driver is called in other threads, as it does not return to Python on Ctrl-C."""
 
     label: str
-    connection: Any = None  # None too once it is left to a call that would not stop
+    connection: Any = None  # None too while a call is being cancelled
 
     def begin(self) -> None:
         def run() -> None:
@@ -71,6 +72,8 @@ class Session:
                 written = thread.submit(lambda: None)
                 for batch in batches:  # one arrives while the last is written
                     written.result()
+                    if self.connection is None:  # the server missed the call to cancel
+                        break
                     written = thread.submit(writer.write_batch, batch)
                 written.result()
 
@@ -89,6 +92,8 @@ class Session:
 
         result = _in_thread(work)
         try:
+            while not result.done():
+                wait([result], 0.1)  # a wait without end can sleep through Ctrl-C
             return result.result()
         except (Error, OSError, ArrowException) as error:
             if getattr(error, "errno", None) or isinstance(error, MemoryError):  # this machine's own limits
@@ -106,8 +111,7 @@ class Session:
         connection, self.connection = self.connection, None
         if connection:
             _in_thread(connection.adbc_cancel)
-            with suppress(TimeoutError):
-                result.exception(CANCEL_SECONDS)
+            if wait([result], CANCEL_SECONDS).done:
                 self.connection = connection
 
 
@@ -149,7 +153,7 @@ def _in_thread(work: Callable[[], T]) -> Future[T]:
 
 def _cause(message: str) -> str:
     """The server's or libpq's words, without the driver's, and without the query."""
-    message = re.split(r"\n(?:LINE \d|CONTEXT|\s*Query was)|\. SQLSTATE", message)[0]
+    message = re.split(r"\n(?:LINE \d|CONTEXT|\s*Query was)|\. SQLSTATE|\n\t", message)[0]
     message = re.sub(
         r"(?s)\A.*?(?:ERROR:|FATAL:|port \d+ failed:(?! FATAL))|\A.*?\[libpq\][^:]*:", "", message
     )

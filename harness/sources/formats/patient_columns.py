@@ -134,7 +134,7 @@ def _meds(
     database = folder.database
     [static] = [events for events in mapped.events if events.timeless]
     key, rest = f"lower(regexp_extract(code, {STATIC_CODE}, 1))", f"regexp_extract(code, {STATIC_CODE}, 2)"
-    number = f"{name(static.columns.value)}::VARCHAR" if static.columns.value else "NULL"
+    number = cleaned(name(static.columns.value)) if static.columns.value else "NULL"
     keys = [
         one for (one,) in database.rows(f"SELECT DISTINCT {key} FROM {static.table.sql} ORDER BY 1") if one
     ]

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, cohort, rows, three_patients, write_csv
 
 from builders import public_data
@@ -35,6 +37,36 @@ def tables(header, people, **keys):
     write_csv("patients.csv", header, people)
     write_csv("events.csv", "id,date,code", [(people[0][0], "2008-03-04", "401.9")])
     return {"patients": {"path": "patients.csv", "patient": "id"} | keys, "events": [EVENTS]}
+
+
+CELLS = {
+    " Yes": {"attr:x=yes": None},
+    "Ex  smoker": {"attr:x=ex smoker": None},
+    "27.5": {"attr:x": 27.5},
+    "31": {"attr:x": 31},
+    "-2": {"attr:x": -2},
+    "0": {"attr:x=0": None, "attr:x": 0},
+    "2.0": {"attr:x=2": None, "attr:x": 2},
+    "01106": {"attr:x=01106": None},
+    "refused": {"attr:x=refused": None},
+    "NA": None,
+    "": None,
+}
+
+
+@settings(max_examples=6)
+@given(st.lists(st.sampled_from(list(CELLS)), min_size=1, max_size=8))
+def test_a_cell_means_the_same_whoever_else_is_in_the_table(cells):
+    found, _ = described(tables("id,X", list(enumerate(cells)), attributes="x"))
+    assert found == {str(who): CELLS[cell] for who, cell in enumerate(cells) if CELLS[cell]}
+
+
+def test_decimal_commas_and_columns_of_codes():
+    people = [("a", "27,5", 26), ("b", "1.200,5", 5)]
+    assert described(tables("id,bmi,state_code", people, attributes=["bmi", "state_code"]))[0] == {
+        "a": {"attr:bmi": 27.5, "attr:state_code=26": None},
+        "b": {"attr:bmi": 1200.5, "attr:state_code=5": None},
+    }
 
 
 def test_a_stratum_has_one_spelling_and_methods_do_not_see_it():

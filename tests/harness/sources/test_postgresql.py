@@ -290,6 +290,18 @@ def test_a_table_that_is_loaded_anew_meanwhile_is_not_taken_for_empty(server, mo
         cohort(source=between_tables(monkeypatch, server, sql))
 
 
+def test_ctrl_c_ends_the_wait_for_a_server_that_says_nothing():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        study = write_study(source(f"postgresql://127.0.0.1:{silent.getsockname()[1]}/x"))
+        with (
+            subprocess.Popen([sys.executable, "-m", "harness", "cohort", study]) as process,
+            silent.accept()[0],
+        ):
+            time.sleep(0.2)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(10) == 130
+
+
 def test_ctrl_c_ends_the_command_and_its_query(server):
     study = write_study(source(server.address(), events=query("SELECT * FROM events, pg_sleep(600)")))
     sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
