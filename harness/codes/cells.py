@@ -1,12 +1,23 @@
 """What the cells of a column of codes hold. They are read together, since one may show what befell them all."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from enum import Enum
 from functools import cache
 
-from .published import published_names
-from .spelling import CATEGORY_DIGITS, HIERARCHICAL, ICD, MARKS, OTHER_VERSION, SHAPES, is_code, spell
+from .published import icd9_equivalents, published_names
+from .spelling import (
+    CATEGORY_DIGITS,
+    HIERARCHICAL,
+    ICD,
+    MARKS,
+    OTHER_VERSION,
+    SHAPES,
+    is_code,
+    normalise_system,
+    spell,
+)
 
 AS_TEXT = "Export the codes again as text"
 SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -75,6 +86,30 @@ def split_cell(system: str, cell: str) -> list[str]:
         else:
             values.append(part)
     return values or [cell]
+
+
+def translations(cell: str) -> list[str]:
+    """For `icd10:428.0`, the ICD-10 codes that the ICD-9 code stands for; and the other way round."""
+    system, _, value = cell.partition(":")
+    if (system := normalise_system(system)) not in ICD:
+        return []
+    other = OTHER_VERSION[system]
+    parts = [part for part in split_cell(system, value) if _meaning(system, part) is NoCode.OTHER_VERSION]
+    found = (
+        code for part in parts for code in _equivalents(other).get(spell(other, part).replace(".", ""), ())
+    )
+    return sorted({f"{system}:{spell(system, code)}" for code in found})
+
+
+@cache
+def _equivalents(system: str) -> dict[str, set[str]]:
+    """From each code of an ICD version, and each of its parents, to codes of the other."""
+    found = defaultdict(set)
+    for new, old in icd9_equivalents():
+        own, other = (old, new) if system == "icd9" else (new, old)
+        for end in range(3, len(own) + 1):
+            found[own[:end]].add(other)
+    return found
 
 
 def _unglued(cell: str) -> list[str]:

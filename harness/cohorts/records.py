@@ -19,7 +19,7 @@ from ..sources.formats import open_source
 from ..sources.formats.folder import MappedSource
 from ..sources.parsing.days import FUTURE, PAST, date_of
 from ..sources.patients import EpochDays, Patients, read_patients
-from ..sources.scans import DATE_FAULTS, select
+from ..sources.scans import select
 from .observation import Periods, observation_periods, patient_day
 from .settings import Study
 
@@ -91,7 +91,7 @@ class SourceRecords:
     def undated(self, terms: Sequence[int]) -> NDArray[np.bool_]:
         """For each patient, whether a record of these terms has no date that can be used."""
         found = np.zeros(len(self.patients), bool)
-        if scans := [scan for scan in self.events.dated if terms and DATE_FAULTS.keys() & set(scan.faults)]:
+        if scans := [scan for scan in self.events.dated if terms and scan.has_unusable]:
             records = select(scans, "patient", terms=self.database.upload(term=terms), dates="unusable")
             found[self.database.arrays(f"SELECT DISTINCT patient FROM {records}")[0]] = True
         return found

@@ -3,11 +3,11 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells
+from ..codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells, translations
 from ..codes.spelling import CATEGORY_DIGITS, OTHER_VERSION, SHAPES, normalise_code, normalise_system
 from ..core.errors import BadInput
 from ..core.kinds import as_kind, kind_of
@@ -30,6 +30,7 @@ class Term(NamedTuple):
 class CodeColumn:
     cells: DistinctValues
     meanings: Sequence[Sequence[Term | NoCode]]  # for each value, one for each code in it
+    likely: Mapping[int, Term]  # by the place of a value that holds a stray code of the other ICD version
 
 
 def read_code_column(database: Database, source: EventTable, long: LongTable) -> CodeColumn:
@@ -67,9 +68,17 @@ def read_code_column(database: Database, source: EventTable, long: LongTable) ->
         found = read[normalise_system(system)][value.strip()] if colon else [code]
         return [one if isinstance(one, NoCode) else _term(source, cell, one) for one in found]
 
-    column = CodeColumn(cells, list(map(meanings, cells.values, qualified)))
+    column = CodeColumn(cells, list(map(meanings, cells.values, qualified)), {})
     _judge_strays(database, source, long, column, qualified)
-    return column
+    strays = {
+        place: str(qualified[place])
+        for place, own in enumerate(column.meanings)
+        if NoCode.OTHER_VERSION in own
+    }
+    translated = {place: codes for place, cell in strays.items() if (codes := translations(cell))}
+    return replace(
+        column, likely={place: Term(first, tuple(rest)) for place, (first, *rest) in translated.items()}
+    )
 
 
 def _term(source: EventTable, cell: str, code: str) -> Term:

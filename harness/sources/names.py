@@ -32,23 +32,27 @@ def _most_common(
     column = source.columns.name or ""
     found = database.rows(
         f"""WITH cells AS (
-            SELECT {name(long.code)} AS raw, {name(column)} AS said, count(*) AS records
+            SELECT {name(long.code)} AS raw, {name(column)} AS said, count(*) AS records,
+                approx_count_distinct({name(source.columns.patient)}) AS patients
             FROM {long.table.sql} GROUP BY ALL),
-        texts AS (SELECT raw, {cleaned("said")} AS text, sum(records) AS records FROM cells GROUP BY ALL)
-        SELECT place, arg_min(text, (-records, text)), count(*), sum(records)
+        texts AS (SELECT raw, {cleaned("said")} AS text, sum(records) AS records, sum(patients) AS patients
+            FROM cells GROUP BY ALL)
+        SELECT place, arg_min(text, (-records, text)), count(*), sum(patients)
         FROM texts JOIN {codes.cells.lookup(place=range(len(codes.meanings)))} USING (raw)
         WHERE text IS NOT NULL GROUP BY place"""
     )
     if _is_free_text(sum(row[2] - 1 for row in found), sum(row[3] - 1 for row in found)):
         log.warning(
-            '%s: column "%s" says something else on most rows of a code, so it is not used as names.',
+            '%s: column "%s" says something else for most patients with a code, so it is not used as names.',
             source.table.label,
             column,
         )
         return {}
-    return {place: text for place, text, texts, records in found if not _is_free_text(texts - 1, records - 1)}
+    return {
+        place: text for place, text, texts, patients in found if not _is_free_text(texts - 1, patients - 1)
+    }
 
 
-def _is_free_text(further_texts: int, further_records: int) -> bool:
+def _is_free_text(further_texts: int, further_patients: int) -> bool:
     """Both are counted beyond the first of each code. One other text may be a new wording."""
-    return further_texts > 1 and 2 * further_texts > further_records
+    return further_texts > 1 and 2 * further_texts > further_patients

@@ -4,9 +4,9 @@ Nothing is copied. Each query scans the tables and joins small lookups to them, 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
+from typing import Literal, Self
 
 from .parsing.days import FUTURE, day_of
 
@@ -15,7 +15,7 @@ NOT_A_CODE, RULED_OUT = (
     "record whose cell is no code of its system",
     "record of a diagnosis that was ruled out",
 )
-REVERSED = "record that reverses a claim"
+REVERSED, CANCELLED = "record that reverses a claim", "record of a claim that was reversed"
 AFTER_DEATH, AFTER_TODAY = "record after death", "record dated after today"
 NO_DISCHARGE, UNDISCHARGED = "record of a stay with no discharge", FUTURE - 1  # and its day
 NO_CODE_NUMBERS = {NOT_A_CODE: -1, RULED_OUT: -2}  # in place of a code's index
@@ -32,14 +32,16 @@ DATE_FAULTS = {
     "record dated before 1800 or after 2900": f"day NOT BETWEEN {PLAUSIBLE[0]} AND {PLAUSIBLE[1]}",
     AFTER_TODAY: "day > {today}",
 }
+CLAIM_FAULTS = {REVERSED: "amount < 0", CANCELLED: "cancelled IS NOT NULL"}
 FAULTS = {  # a record is counted under the first that holds
     BLANK: "raw_patient IS NULL AND day IS NULL",
     ORPHAN: "patient IS NULL",
     **CODE_FAULTS,
-    REVERSED: "amount < 0",
+    **CLAIM_FAULTS,
     **DATE_FAULTS,
 }
-# "filed late" adds to the sound records those of soon after death, dated at death. "unusable" is all the rest.
+# "filed late" adds to the sound records those of soon after death, dated at death. "unusable" is all the rest,
+# with the stray codes of the other ICD version that are likely to mean a term.
 Dates = Literal["sound", "filed late", "unusable"]
 
 
@@ -55,6 +57,13 @@ class Scan:
     today: int = FUTURE
     code_key: str = "raw_code"  # the columns on which `codes` joins `rows`
 
+    def with_faults(self, *more: str) -> Self:
+        return replace(self, faults=[fault for fault in FAULTS if fault in (*self.faults, *more)])
+
+    @property
+    def has_unusable(self) -> bool:
+        return any(fault in (*DATE_FAULTS, NOT_A_CODE) for fault in self.faults)
+
     def survey(self) -> str:
         """SQL for the number of records on each day. A fault counts as the day FUTURE + its place in `faults`."""
         cases = " ".join(
@@ -68,19 +77,18 @@ class Scan:
         self, columns: Sequence[str], patients: str | None, terms: str | None, where: str, dates: Dates
     ) -> str:
         patient_join = f"JOIN {_narrowed(self.patients, patients, 'patient')} USING (raw_patient)"
-        code_join = (
-            f"JOIN {_narrowed(f'(FROM {self.codes} WHERE code >= 0)', terms, 'term')} USING ({self.code_key})"
-        )
+        codes = f"(FROM {self.codes} WHERE {'term' if dates == 'unusable' else 'code'} >= 0)"
+        code_join = f"JOIN {_narrowed(codes, terms, 'term')} USING ({self.code_key})"
         joins = [code_join, patient_join] if terms else [patient_join, code_join]  # the choosier goes first
-        if not (terms or "code" in columns or self._needs_codes):
+        if not (terms or "code" in columns or dates == "unusable" or self._needs_codes):
             joins.remove(code_join)
         bad_dates = {fault: self._holds(fault) for fault in self.faults if fault in DATE_FAULTS}
         if dates != "sound" and AFTER_DEATH in bad_dates:
             bad_dates[AFTER_DEATH] += f" + {FILED_LATE_DAYS}"
             columns = ["least(day, died) AS day" if column == "day" else column for column in columns]
         bad_date = f"({' OR '.join(bad_dates.values()) or 'false'})"
-        conditions = [where, bad_date if dates == "unusable" else f"NOT {bad_date}"]
-        conditions += [f"NOT {FAULTS[REVERSED]}"] * (REVERSED in self.faults)
+        conditions = [where, f"({bad_date} OR code < 0)" if dates == "unusable" else f"NOT {bad_date}"]
+        conditions += [f"NOT {FAULTS[fault]}" for fault in self.faults if fault in CLAIM_FAULTS]
         return f"SELECT {', '.join(columns)} FROM ({self.rows}) {' '.join(joins)} WHERE {' AND '.join(conditions)}"
 
     @property

@@ -12,7 +12,7 @@ from .database import Database, name
 from .event_tables import EventTable
 from .parsing.tables import InputTable
 from .patients import Patients
-from .scans import FAULTS, NO_DISCHARGE, PLAUSIBLE, UNDISCHARGED, Scan
+from .scans import NO_DISCHARGE, PLAUSIBLE, UNDISCHARGED, Scan
 
 AT_DISCHARGE = "Every record of a hospital stay is dated by its discharge."
 OWN_TIMES = (
@@ -153,8 +153,7 @@ def at_discharge(
         for part in ("day", "time")
     )
     return replace(
-        scan,
-        faults=[fault for fault in FAULTS if fault in (*scan.faults, NO_DISCHARGE)],
+        scan.with_faults(NO_DISCHARGE),
         rows=f"""SELECT rows.* REPLACE (
             greatest(rows.day, {day}) AS day,
             CASE WHEN rows.day = {day} THEN greatest(rows.time, {time})

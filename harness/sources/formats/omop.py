@@ -154,7 +154,8 @@ def _records(folder: SourceFolder, domain: str) -> InputTable:
     cell = " || '|' || ".join(f"coalesce({part}, '')" for part in parts)
     amount = "days_supply::VARCHAR" if domain == "drug" else "NULL"
     if "quantity" in others:
-        amount = f"CASE WHEN TRY_CAST(quantity AS DOUBLE) < 0 THEN '-1' ELSE {amount} END"
+        taken_back = f"(-greatest(abs(TRY_CAST({amount} AS DOUBLE)), 1))::VARCHAR"
+        amount = f"CASE WHEN TRY_CAST(quantity AS DOUBLE) < 0 THEN {taken_back} ELSE {amount} END"
     kept = [
         f"coalesce({cleaned(date)}, {date}time::VARCHAR) AS {date}" if not is_typed(table, date) else date
     ]

@@ -1,7 +1,7 @@
-"""A format's table of hospital stays, as admissions and discharges."""
+"""A table of hospital stays, as admissions and discharges."""
 
 from ...core.kinds import ADMISSION, DISCHARGE
-from ..database import Database
+from ..database import Database, name
 from ..event_tables import EventTable
 from ..parsing.tables import InputTable
 from ..parsing.values import cleaned
@@ -29,3 +29,17 @@ def stay_events(
             columns = EventsSection(patient=patient, date=date, code_is=code)
             found.append(EventTable(table, columns, time=time, stay="stay"))
     return found
+
+
+def are_one_stay(one: EventsSection, other: EventsSection) -> bool:
+    """Whether a study file reads admissions and discharges from the same rows."""
+    same = all(getattr(one, key) == getattr(other, key) for key in ("path", "table", "sql", "patient"))
+    return same and one.frame is other.frame and {one.code_is, other.code_is} == {ADMISSION, DISCHARGE}
+
+
+def by_row(database: Database, table: InputTable, section: EventsSection, other_end: str) -> EventTable:
+    """One of two such sections, with an id that pairs it with the other."""
+    dates = ", ".join(map(name, sorted([section.date, other_end])))
+    happened = f"{cleaned(name(section.date))} IS NOT NULL" if section.code_is == DISCHARGE else "true"
+    sql = f'SELECT *, (hash({dates}) >> 1)::BIGINT AS " stay" FROM {table.sql} WHERE {happened}'
+    return EventTable(table.derive(database, sql), section, stay=" stay")

@@ -12,6 +12,7 @@ from ..parsing.tables import SUFFIXES, InputTable, find_files, open_frame, open_
 from ..postgresql import Server
 from ..settings import EventsSection, PatientsSection, TableSection
 from .folder import MappedSource
+from .stay_events import are_one_stay, by_row
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,11 @@ class NamedTables:
         for number, section in enumerate(sections, 1):
             columns = [section.date, section.amount, section.system_column, section.value, section.unit]
             columns += [section.name] if section.name not in section.code else []
-            table = self._table(section, f"[[source.events]] {number}", columns, section.code)
-            found.append(EventTable(table, section))
+            other_end = next((one.date for one in sections if are_one_stay(section, one)), None)
+            table = self._table(section, f"[[source.events]] {number}", [*columns, other_end], section.code)
+            found.append(
+                by_row(self.database, table, section, other_end) if other_end else EventTable(table, section)
+            )
         return found
 
     def _table(

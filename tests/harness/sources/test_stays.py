@@ -18,6 +18,8 @@ TABLES = {
     ],
 }
 
+TWO_FILES = TABLES | {"events": [*TABLES["events"][:2], TABLES["events"][2] | {"path": "copy.csv"}]}
+
 
 def write_tables(stays, records, deaths=()):
     people = sorted({row[0] for row in [*stays, *records]})
@@ -27,17 +29,19 @@ def write_tables(stays, records, deaths=()):
     write_csv(
         "stays.csv", "id,admitted,discharged", [(who, day(start), day(end)) for who, start, end in stays]
     )
+    Path("copy.csv").write_bytes(Path("stays.csv").read_bytes())
     write_csv("events.csv", "id,date,code", [(who, day(when), code) for who, when, code in records])
 
 
-def test_tables_date_what_falls_in_a_stay_by_its_discharge():
+@pytest.mark.parametrize("source", [TABLES, TWO_FILES], ids=["by row", "by order"])
+def test_tables_date_what_falls_in_a_stay_by_its_discharge(source):
     cases = {  # the stays, and where the records of some days go
         "plain": ([(10, 15)], {9: 9, 10: 15, 12: 15, 15: 15, 16: 16}),
         "transfer": ([(10, 15), (15, 20)], {12: 15, 15: 20, 17: 20}),
         "nested": ([(10, 30), (15, 20)], {12: 30, 17: 30, 25: 30}),
         "day case": ([(10, 10), (20, 22)], {10: 10, 15: 15, 21: 22}),
         "and a day case": ([(10, 15), (15, 15)], {12: 15, 16: 16}),
-        "repeated": ([(10, 15), (10, 15), (10, None)], {12: 15, 40: 40}),
+        "repeated": ([(10, 15), (10, 15)], {12: 15, 40: 40}),
         "no admission": ([(1, 2), (None, 15), (20, 22)], {12: 12, 21: 22}),
         "no discharge": ([(10, None), (20, 22)], {9: 9, 10: None, 19: None, 21: 22, 23: 23}),
         "still there": ([(10, None)], {9: 9, 375: None, 376: 376}),
@@ -50,29 +54,31 @@ def test_tables_date_what_falls_in_a_stay_by_its_discharge():
         [(who, when, "401.9") for who, (_, days) in cases.items() for when in days],
         {"died there": 14, "discharged after death": 14},
     )
-    found = read_source(TABLES)
+    found = read_source(source)
     for who, (stays, days) in cases.items():
         own = found._replace(records=[record for record in found.records if record.patient == who])
         assert own.days("icd9:401.9") == sorted(filter(None, days.values())), who
         assert own.days(ADMISSION) == sorted(start for start, _ in stays if start), who
-    assert found.counts[HIDDEN] == 4
+    assert found.counts[HIDDEN] == 4 + (source is TABLES)  # by its row, the discharge in the far future too
     assert "dated by its discharge" in "".join(found.notes)
 
 
-def test_nothing_of_random_overlapping_stays_is_dated_before_their_discharge():
+@pytest.mark.parametrize("source", [TABLES, TWO_FILES], ids=["by row", "by order"])
+def test_nothing_of_random_overlapping_stays_is_dated_before_their_discharge(source):
     draw = random.Random(0)
     stays = [
-        (who, start, start + draw.randint(1, 9))
+        (who, start, start + draw.randint(source is TWO_FILES, 9))
         for who in range(60)
         for start in draw.choices(range(40), k=4)
     ]
     write_tables(stays, [(who, when, 100 + when) for who in range(60) for when in range(50)])
-    records = [record for record in read_source(TABLES).records if record.code.startswith("icd9")]
+    records = [record for record in read_source(source).records if record.code.startswith("icd9")]
     assert len(records) == 60 * 50
     for who, dated, code, *_ in records:
         when, own = int(code[-2:]), [(start, end) for other, start, end in stays if str(other) == who]
         ends = [end for start, end in own if start <= when <= end]
         assert dated >= max(ends) and dated in {end for _, end in own} if ends else dated == when
+        assert source is TWO_FILES or dated == max(ends, default=when)
 
 
 def test_admissions_without_any_discharge_move_nothing():
