@@ -52,6 +52,7 @@ class Evaluation:
     subgroups: Sequence[str] = ()  # strata of the tested cohort, beside sex and age
     by: str | None = None  # under leave-one-out: the stratum of which each fold tests one value
     warnings: Sequence[RunWarning] = ()  # of loading and splitting it. They may quote counts, paths and data
+    target_metrics: Sequence[Metric] = ()  # those of one target, however many there are
 
     @property
     def simulated(self) -> bool:

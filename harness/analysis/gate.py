@@ -88,6 +88,7 @@ def _mark(dataset: DatasetResult, method: MethodResult, workload_seconds: float)
         metric=dataset.ranking_metric,
         metrics=metrics,
         lower_is_better=[name for name, result in method.metrics.items() if not result.higher_is_better],
+        ideals={name: one.ideal for name, one in method.metrics.items() if one.ideal is not None},
         costs=costs | ({"memory": method.peak_memory_mb} if method.peak_memory_mb else {}),
         error=method.error,
         published=dataset.counts is None and not dataset.simulated,
@@ -106,6 +107,8 @@ def _quality(
         rounding = (2 if name == BALANCE else 1) * 10**-DECIMALS / 2 * before.published
         change = value - was
         gain = -change if name in now.lower_is_better else change
+        if (ideal := now.ideals.get(name)) is not None:
+            gain = abs(was - ideal) - abs(value - ideal)
         moved = f"{name} {'rose' if change > 0 else 'fell'}"
         moved += " past its limit" if shown.metrics.get(name) is None else f" by {abs(change):.3f}"
         if -gain > limit + rounding + 1e-12:  # so that a change of just the limit passes

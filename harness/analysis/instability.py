@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.plugins import Metric
-from ..core.predictions import Predictions
-from .calibration import Floats
+from .calibration import Floats, uncalibrated
 from .evaluation import Evaluation, MethodPredictions
 from .units import Units
 
@@ -58,22 +57,31 @@ class TuningUnits:
         models = np.bincount(np.concatenate(first))  # how many each row trains
         self._unshared = float(1 - (models * (models - 1)).sum() / ((len(first) - 1) * models.sum()))
 
-    def instability(self, method: MethodPredictions, metric: Metric, tested: Sequence[Floats]) -> Instability:
-        """As `metric` sees it, which must read only scores. `tested` are its influences in each fold."""
-        folds, units, data = self._evaluation.folds, self._units, self._evaluation.cohort.labelled
+    def instability(
+        self,
+        method: MethodPredictions,
+        metric: Metric,
+        tested: Sequence[Floats],
+        sizes: Sequence[float] | None = None,
+    ) -> Instability:
+        """As `metric` sees it, which must read only scores. `tested` are its influences in each fold.
+
+        `sizes` say how much each fold counts, unless all count alike.
+        """
+        folds, units, cohort = self._evaluation.folds, self._units, self._evaluation.cohort
         if len(folds) == 1:
             return FIXED_MODEL
         if not self._enough or metric.influence is None:
             return Instability(np.empty((2, 0)), 1)
-        pairs = []
+        pairs, sizes = [], sizes or [1] * len(folds)
         for places in self._evaluation.repeats:
             rows = np.concatenate([folds[place].rows for place in places])
-            as_tested = np.bincount(units.of_row[rows], np.concatenate([tested[place] for place in places]))
+            as_tested = np.bincount(
+                units.of_row[rows], np.concatenate([sizes[place] * tested[place] for place in places])
+            )
             for place in places:
                 rows, (ids, unit) = folds[place].tuning, self._parts[place]
-                tuning = Predictions.of_scores(
-                    data.labels[rows], data.at_risk[rows], method.tuning_scores[place]
-                )
-                as_tuning = np.bincount(unit, metric.influence(method.folds[place], tuning))
+                tuning = uncalibrated(cohort, rows, method.tuning_scores[place])
+                as_tuning = sizes[place] * np.bincount(unit, metric.influence(method.folds[place], tuning))
                 pairs.append(np.sqrt(units.correction[ids]) * [as_tuning, as_tested[ids]])
         return Instability(np.concatenate(pairs, axis=1), self._unshared)

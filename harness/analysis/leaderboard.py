@@ -2,9 +2,6 @@
 
 import math
 
-import numpy as np
-
-from ..core.predictions import Predictions
 from ..results.summary import DatasetResult, MethodResult, featured
 from .cohort import cohort_result
 from .counts import dataset_counts, fold_headcounts, method_counts
@@ -29,7 +26,7 @@ def leaderboard(evaluation: Evaluation, seed: int) -> DatasetResult:
         external=external,
         targets=len(cohort.labelled.targets),
         splits=len(evaluation.folds),
-        ceiling=_ceiling(evaluation),
+        ceiling=_ceiling(evaluation, seed),
         reference=evaluation.reference,
         ranking_metric=ranking.name,
         higher_is_better=ranking.higher_is_better,
@@ -68,14 +65,12 @@ def measured_methods(evaluation: Evaluation, seed: int) -> list[MethodResult]:
     ]
 
 
-def _ceiling(evaluation: Evaluation) -> dict[str, float | None] | None:
+def _ceiling(evaluation: Evaluation, seed: int) -> dict[str, float | None] | None:
     """The default ranking metric of the true risk, on the same folds."""
-    data, risk = evaluation.tested.labelled, evaluation.tested.true_risk
-    if risk is None:
+    if evaluation.tested.true_risk is None:
         return None
-    metric, truth = evaluation.default_ranking, Predictions.of_scores(data.labels, data.at_risk, risk)
-    value = float(np.mean([metric.compute(truth[fold.rows]) for fold in evaluation.folds]))
-    return {metric.name: value if math.isfinite(value) else None}
+    value = Measurer(evaluation, seed).ceiling()
+    return {evaluation.default_ranking.name: value if math.isfinite(value) else None}
 
 
 def _partly_simulated(evaluation: Evaluation) -> list[str]:

@@ -1,142 +1,96 @@
-"""Each metric with its uncertainty, which comes from the patients. docs/evaluation.md gives the formula."""
+"""Each metric of each method, fold by fold, with what its uncertainty is made of."""
 
-import logging
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
-from ..core.errors import one_line
 from ..core.plugins import Metric
 from ..core.predictions import Predictions
-from ..results.summary import MetricResult
 from .bootstrap import Bootstrap
-from .calibration import Floats
+from .calibration import Floats, Rows, uncalibrated, weight_of
 from .evaluation import Evaluation, MethodPredictions
+from .guarded_metric import GuardedMetric, moved_by_decisions
 from .instability import Instability, TuningUnits
-from .statistics import Estimate
+from .measured import Measured
 from .units import Units
 
-log = logging.getLogger(__name__)
 
-Answer = TypeVar("Answer")
+class FoldRows:
+    """The test rows of each fold, or some of them. They are the same for every method."""
 
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        seed: int,
+        rows: Sequence[Rows] | None = None,  # of one repeat's folds, and not all of them
+        target: int | None = None,
+    ) -> None:
+        cohort, data = evaluation.tested, evaluation.tested.labelled
+        if target is not None:
+            data = replace(data, labels=data.labels[:, [target]], at_risk=data.at_risk[:, [target]])
+        self._seed, self._by_site = seed, evaluation.by is not None
+        self._rows = [fold.rows for fold in evaluation.folds] if rows is None else rows
+        self._targets, self._unequal = data.labels.shape[1], self._by_site or rows is not None
+        self._of_cases, self._of_rows, counts = [], [], []
+        for part in self._rows:
+            at_risk, weight = data.at_risk[part], weight_of(cohort, part)
+            cases, weights = (data.labels[part] & at_risk).sum(axis=1), 1 if weight is None else weight
+            self._of_cases.append(float((weights * cases).sum()))
+            self._of_rows.append(float((weights * at_risk.any(axis=1)).sum()))
+            counts.append(min(cases.sum(), at_risk.sum() - cases.sum()))
+        self._fullest = int(np.argmax(counts)) if self._unequal else 0
+        repeats = len(evaluation.repeats) if rows is None else 1
+        folds = max(1, sum(map(bool, counts))) if self._unequal else len(self._rows) // repeats
+        self.units = Units.among(cohort, np.concatenate(self._rows), folds, repeats, data)
 
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """One metric of one method, or the difference between two methods."""
-
-    metric: Metric
-    units: Units
-    folds: list[float]  # NaN where it is undefined
-    deviations: list[Floats]  # for each fold: its rows' influences, or else the bootstrap's deviations
-    instability: Instability
-    uses_decisions: bool = False
-
-    def __sub__(self, other: "Measured") -> "Measured":
-        return replace(
-            self,
-            folds=[ours - theirs for ours, theirs in zip(self.folds, other.folds, strict=True)],
-            deviations=[
-                ours - theirs for ours, theirs in zip(self.deviations, other.deviations, strict=True)
-            ],
-            instability=self.instability - other.instability,
-            uses_decisions=self.uses_decisions or other.uses_decisions,
-        )
-
-    def estimate(self) -> Estimate:
-        if not (defined := _defined(self.folds)):
-            return Estimate()
-        mean = sum(defined) / len(defined)
-        if len(defined) == 1 < len(self.folds):
-            return Estimate(mean)
-        from_patients = self._variance_of_sum() / len(defined) ** 2
-        # What patients do not explain of the folds' spread is luck in fitting, which each repeat draws anew.
-        luck, folds = max(self._between_folds() - from_patients, 0), self.units.folds
-        from_patients *= self.instability.inflation
-        if not (self.uses_decisions and luck > 0):
-            return self.units.estimate(mean, from_patients + luck / self._repeats)
-        # A threshold's luck can outweigh all else. The folds share it, and only their few values show it.
-        from_thresholds = luck * (1 / self._repeats + folds / (folds - 1))
-        return self.units.estimate(mean, from_patients, from_thresholds, (folds - 1) * self._repeats)
-
-    def result(self) -> MetricResult:
-        estimate, defined = self.estimate(), _defined(self.folds)
-        return MetricResult(
-            mean=estimate.value,
-            sd=math.sqrt(_variance(defined)) if len(defined) > 1 else None,
-            ci=estimate.ci_within(*self.metric.bounds),
-            folds=[value if math.isfinite(value) else None for value in self.folds],
-            higher_is_better=self.metric.higher_is_better,
-            uses_decisions=self.uses_decisions,
-        )
-
-    @property
-    def _repeats(self) -> int:
-        return len(self.folds) // self.units.folds
-
-    def _variance_of_sum(self) -> float:
-        """Over the folds where the metric is defined, with the models held fixed."""
-        deviations = [
-            part if math.isfinite(value) else np.zeros(len(part))
-            for value, part in zip(self.folds, self.deviations, strict=True)
-        ]
-        if self.metric.influence:
-            return self.units.variance(deviations)
-        # Resamples do not follow a unit from one repeat to the next, so the repeats are taken to err as one.
-        return float(np.square(np.concatenate(deviations)).sum()) * self._repeats
-
-    def _between_folds(self) -> float:
-        """The variance of a repeat's mean if its folds were independent."""
-        count = self.units.folds
-        repeats = [_defined(self.folds[start : start + count]) for start in range(0, len(self.folds), count)]
-        variances = [_variance(values) / len(values) for values in repeats if len(values) > 1]
-        return sum(variances) / max(len(variances), 1)
-
-
-class Measurer:
-    """Measures any method of one evaluation."""
-
-    def __init__(self, evaluation: Evaluation, seed: int) -> None:
-        self._evaluation, self._seed = evaluation, seed
-        self._units = Units.of(evaluation)
-        self._tuning = TuningUnits(evaluation, self._units)
-
-    def measure(self, method: MethodPredictions) -> dict[str, Measured]:
-        metrics = [_GuardedMetric(metric, method.name) for metric in self._evaluation.metrics]
-        values: dict[str, list[float]] = {one.metric.name: [] for one in metrics}
+    def measure(
+        self, method: str, folds: Sequence[Predictions], metrics: Sequence[Metric]
+    ) -> dict[str, Measured]:
+        """As if each fold's model were fixed."""
+        guarded = [GuardedMetric(metric, method) for metric in metrics]
+        by_fold = [one for one in guarded if not one.metric.pooled or len(folds) == self.units.repeats]
+        values: dict[str, list[float]] = {metric.name: [] for metric in metrics}
         deviations: dict[str, list[Floats]] = {name: [] for name in values}
         # Fold by fold, so that metrics can share their work on one.
-        for place, fold in enumerate(method.folds):
-            for one in metrics:
+        for place, fold in enumerate(folds):
+            for one in by_fold:
                 values[one.metric.name].append(one.value(fold))
-            for name, part in self._deviations(metrics, place, fold).items():
+            for name, part in self._deviations(by_fold, place, fold).items():
                 deviations[name].append(part)
-        default = self._evaluation.default_ranking.name
-        instability = {
-            metric.name: self._tuning.instability(method, metric, deviations[metric.name])
-            for metric in self._evaluation.metrics
-            if metric.name in ("auroc", default)
-        }
-        moved = _moved_by_decisions(metrics, method.folds[0], [folds[0] for folds in values.values()])
+        sizes = {one.metric.name: self._sizes(one, folds[self._fullest]) for one in guarded}
+        count = len(folds) // self.units.repeats
+        for start in range(0, len(folds), count) if len(by_fold) < len(guarded) else ():
+            repeat = slice(start, start + count)
+            whole = Predictions.joined(folds[repeat])
+            for one in guarded:
+                if len(values[name := one.metric.name]) == start:
+                    shares, parts = _shares_of_pooled(one, whole, folds[repeat], sizes[name][repeat])
+                    values[name] += shares
+                    deviations[name] += parts
+        moved = moved_by_decisions(guarded, folds[self._fullest])
         return {
             name: Measured(
                 metric,
-                self._units,
+                self.units,
                 values[name],
                 deviations[name],
-                instability.get(name, instability[default]),
-                uses,
+                sizes[name],
+                self._by_site,
+                uses_decisions=uses,
             )
-            for name, metric, uses in zip(values, self._evaluation.metrics, moved, strict=True)
+            for name, metric, uses in zip(values, metrics, moved, strict=True)
         }
 
-    def _deviations(
-        self, metrics: list["_GuardedMetric"], place: int, fold: Predictions
-    ) -> dict[str, Floats]:
+    def _sizes(self, one: GuardedMetric, fold: Predictions) -> list[float]:
+        """Unequal folds count by their cases in a metric that needs cases, and otherwise by their rows."""
+        if not self._unequal:
+            return [1.0] * len(self._rows)
+        return self._of_cases if not one.metric.pooled and one.needs_cases(fold) else self._of_rows
+
+    def _deviations(self, metrics: list[GuardedMetric], place: int, fold: Predictions) -> dict[str, Floats]:
         found = {one.metric.name: one.influence(fold) for one in metrics if one.metric.influence}
         if plain := [one for one in metrics if not one.metric.influence]:
             bootstrap = self._bootstraps[place]
@@ -149,60 +103,53 @@ class Measurer:
 
     @cached_property
     def _bootstraps(self) -> list[Bootstrap]:
-        targets, folds = len(self._evaluation.tested.labelled.targets), self._evaluation.folds
         return [
-            Bootstrap(self._units, fold.rows, targets, len(folds), seed=(self._seed, place))
-            for place, fold in enumerate(folds)
+            Bootstrap(self.units, rows, self._targets, len(self._rows), seed=(self._seed, place))
+            for place, rows in enumerate(self._rows)
         ]
 
 
-@dataclass
-class _GuardedMetric:
-    """A plugin's metric that fails is reported once, and is undefined from then on."""
+class Measurer:
+    """Measures any method of one evaluation."""
 
-    metric: Metric
-    method: str
-    broken: bool = False
+    def __init__(self, evaluation: Evaluation, seed: int) -> None:
+        self._evaluation, self._rows = evaluation, FoldRows(evaluation, seed)
+        self._tuning = TuningUnits(evaluation, self._rows.units)
 
-    def value(self, fold: Predictions) -> float:
-        value = self._attempt(lambda: float(self.metric.compute(fold)))
+    def measure(self, method: MethodPredictions, metrics: Sequence[Metric] = ()) -> dict[str, Measured]:
+        """In all the evaluation's metrics, or in these, which must include the default ranking one."""
+        measured = self._rows.measure(method.name, method.folds, metrics or self._evaluation.metrics)
+        default = self._evaluation.default_ranking.name
+        instability: dict[str, Instability] = {
+            name: self._tuning.instability(method, one.metric, one.deviations, one.sizes)
+            for name, one in measured.items()
+            if name in ("auroc", default)
+        }
+        return {
+            name: replace(one, instability=instability.get(name, instability[default]))
+            for name, one in measured.items()
+        }
+
+    def ceiling(self) -> float:
+        """The default ranking metric of the true risk, on the same folds. NaN if that is not known."""
+        tested, metric = self._evaluation.tested, self._evaluation.default_ranking
+        if (risk := tested.true_risk) is None:
+            return math.nan
+        folds = [uncalibrated(tested, fold.rows, risk[fold.rows]) for fold in self._evaluation.folds]
+        value = self._rows.measure("the true risk", folds, [metric])[metric.name].estimate().value
         return math.nan if value is None else value
 
-    def resampled(self, drawn: Predictions) -> float:
-        """A resample may lack what every fold has, such as a case."""
-        try:
-            return math.nan if self.broken else float(self.metric.compute(drawn))
-        except Exception:
-            return math.nan
 
-    def influence(self, fold: Predictions) -> Floats:
-        rows, influence = len(fold.labels), self.metric.influence
-        found = influence and self._attempt(
-            lambda: np.asarray(influence(fold, fold), np.float64).reshape(rows)
-        )
-        return np.full(rows, np.nan) if found is None else found
+def _shares_of_pooled(
+    one: GuardedMetric, whole: Predictions, folds: Sequence[Predictions], sizes: Sequence[float]
+) -> tuple[list[float], list[Floats]]:
+    """Fold values whose mean is the pooled figure, each moved by its own rows' influence, and those influences.
 
-    def _attempt(self, call: Callable[[], Answer]) -> Answer | None:
-        try:
-            return None if self.broken else call()
-        except (Exception, SystemExit) as error:
-            log.warning("the metric %s failed on %s: %s", self.metric.name, self.method, one_line(error))
-            self.broken = True
-            return None
-
-
-def _moved_by_decisions(metrics: list[_GuardedMetric], fold: Predictions, values: list[float]) -> list[bool]:
-    flags = (fold.labels, ~fold.labels, np.zeros_like(fold.labels))
-    others = [replace(fold, decisions=flagged & fold.at_risk) for flagged in flags]
-    moved = ~np.isclose([[one.value(other) for one in metrics] for other in others], values, equal_nan=True)
-    return [bool(column.any()) for column in np.transpose(moved)]
-
-
-def _defined(values: list[float]) -> list[float]:
-    return list(filter(math.isfinite, values))
-
-
-def _variance(values: list[float]) -> float:
-    """In plain Python, which for a few numbers is much faster than NumPy."""
-    mean = sum(values) / len(values)
-    return sum((value - mean) * (value - mean) for value in values) / (len(values) - 1)
+    If no fold has a value of its own, as for a constant score, the pooled one would only compare the folds' models.
+    """
+    value = one.value(whole) if any(math.isfinite(one.value(fold)) for fold in folds) else math.nan
+    influences = one.influence(whole) if math.isfinite(value) else np.zeros(len(whole.labels))
+    parts = np.split(influences, np.cumsum([len(fold.labels) for fold in folds])[:-1])
+    parts = [part * sum(sizes) / (size or 1) for part, size in zip(parts, sizes, strict=True)]
+    centre = value - float(influences.sum())
+    return [centre + float(part.sum()) for part in parts], parts

@@ -23,12 +23,14 @@ class Estimate:
     def ci(self) -> tuple[float, float] | None:
         if self.value is None or self.error is None:
             return None
-        reach = self.error * float(
-            special.ndtri(UPPER) if self.normal else special.stdtrit(self.degrees, UPPER)
-        )
+        reach = self.error * self.quantile(UPPER)
         if self.error < ROUNDING:  # so large a share of units could differ, and none be in the sample
             reach = 1 - (1 - UPPER) ** (1 / self.degrees)
         return self.value - reach, self.value + reach
+
+    def quantile(self, share: float) -> float:
+        """In standard errors."""
+        return float(special.ndtri(share) if self.normal else special.stdtrit(self.degrees, share))
 
     def ci_within(self, low: float, high: float) -> tuple[float, float] | None:
         return (ci := self.ci) and (min(max(ci[0], low), high), min(max(ci[1], low), high))

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.cohort import Cohort
 from ..core.histories import Labelled
 from .calibration import Floats
 from .evaluation import Evaluation
@@ -26,10 +27,12 @@ class Units:
         data: Labelled,
         rows: NDArray[np.integer],
         group: NDArray | None = None,
-        folds: int = 1,  # in a repeat
+        folds: int = 1,  # in a repeat, that have both classes
         fixed_ratio: bool = False,  # another sample would have the same share of cases
+        weight: Floats | None = None,
+        repeats: int = 1,
     ) -> None:
-        self.folds, self.fixed_ratio = folds, fixed_ratio
+        self.folds, self.fixed_ratio, self.repeats = folds, fixed_ratio, repeats
         _, first, unit = np.unique(
             rows if group is None else group[rows], return_index=True, return_inverse=True
         )
@@ -37,25 +40,45 @@ class Units:
         self.of_row = np.full(len(data), -1)
         self.of_row[rows] = self._tested
         self.has_case, self.has_control = (
-            np.bincount(self._tested, np.any(cells[rows], axis=1)) > 0
-            for cells in (data.cases, data.at_risk & ~data.labels)
+            np.bincount(self._tested, np.any(data.at_risk[rows] & (data.labels[rows] == ill), axis=1)) > 0
+            for ill in (True, False)
         )
         self._stratum = self.has_case.astype(np.intp)
         self._sizes = np.bincount(self._stratum, minlength=2)
         # Each fold's own figure uses up one unit of each class.
         self.correction = (self._sizes / np.maximum(self._sizes - folds, 1))[self._stratum]
-        self._degrees = int(min(self.has_case.sum(), self.has_control.sum())) - folds
+        weights = (
+            None if weight is None else np.bincount(self._tested, weight[rows]) / np.bincount(self._tested)
+        )
+        self._degrees = min(_degrees(member, weights, folds) for member in (self.has_case, self.has_control))
 
     @classmethod
     def of(cls, evaluation: Evaluation, member: NDArray[np.bool_] | None = None) -> Self:
-        """Matched sets, or else patients. `member` keeps only some rows of the tested cohort."""
-        cohort, rows = evaluation.tested, np.concatenate([fold.rows for fold in evaluation.folds])
+        """Patients, joined by their matched sets. `member` keeps only some rows of the tested cohort."""
+        rows = np.concatenate([fold.rows for fold in evaluation.folds])
+        return cls.among(
+            evaluation.tested, rows if member is None else rows[member[rows]], len(evaluation.repeats[0])
+        )
+
+    @classmethod
+    def among(
+        cls,
+        cohort: Cohort,
+        rows: NDArray[np.integer],
+        folds: int,
+        repeats: int = 1,
+        data: Labelled | None = None,
+    ) -> Self:
+        """`data` may have fewer targets than the cohort."""
+        fixed_ratio = cohort.sampling.on_outcome or cohort.sampling.reweight_to is not None
         return cls(
-            cohort.labelled,
-            rows if member is None else rows[member[rows]],
-            cohort.matched_set,
-            len(evaluation.repeats[0]),
-            cohort.sampling.on_outcome or cohort.sampling.reweight_to is not None,
+            cohort.labelled if data is None else data,
+            rows,
+            cohort.unit,
+            folds,
+            fixed_ratio,
+            cohort.weight,
+            repeats,
         )
 
     def variance(self, influences: Sequence[Floats]) -> float:
@@ -76,3 +99,11 @@ class Units:
         if math.sqrt(rough) > ROUNDING:
             degrees = total**2 / (variance**2 / degrees + rough**2 / rough_degrees)
         return Estimate(value, math.sqrt(total), degrees, normal=self.folds == 1 and degrees >= MANY)
+
+
+def _degrees(member: NDArray[np.bool_], weights: Floats | None, folds: int) -> float:
+    """Of one class. Units of unequal weight count as fewer, by Kish's rule."""
+    degrees = int(member.sum()) - folds
+    if weights is None or degrees < 1:
+        return degrees
+    return max(1, degrees * weights[member].mean() ** 2 / np.square(weights[member]).mean())

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from ..results.summary import Difference, Verdict
 from .evaluation import Evaluation, MethodPredictions
-from .measurement import Measured
-from .statistics import LEVEL, Estimate, holm, mcnemar
+from .measured import Measured
+from .statistics import LEVEL, ROUNDING, Estimate, holm, mcnemar
+
+POWER = 0.8
 
 
 def versus_reference(evaluation: Evaluation, measured: Mapping[str, Measured]) -> dict[str, Difference]:
@@ -30,11 +32,24 @@ def versus_reference(evaluation: Evaluation, measured: Mapping[str, Measured]) -
             p_no_worse=p_no_worse,
             test=_test_name(evaluation),
             verdict=_verdict(sign * (estimate.value or 0), p, p_no_worse),
-            mcnemar_p=_mcnemar_p(method, reference),
+            mcnemar_p=_mcnemar_p(evaluation, method, reference),
+            detectable=smallest_difference(estimate, len(family)),
         )
         for method, estimate, p, p_no_worse in zip(family, estimates, differs, within, strict=True)
         if method.folds
     }
+
+
+def smallest_difference(difference: Estimate, comparisons: int) -> float | None:
+    """The true difference that gets a verdict four times in five, at this standard error.
+
+    It is held to Holm's first and strictest step, which is the one that applies if no other method differs.
+    """
+    if difference.error is None or difference.error < ROUNDING:
+        return None
+    return difference.error * (
+        difference.quantile(1 - (1 - LEVEL) / (2 * comparisons)) + difference.quantile(POWER)
+    )
 
 
 def _p_no_worse(difference: Estimate, sign: int, margin: float | None) -> float | None:
@@ -55,12 +70,19 @@ def _verdict(gain: float, p: float | None, p_no_worse: float | None) -> Verdict:
 
 def _test_name(evaluation: Evaluation) -> str:
     spread = "influence" if evaluation.ranking.influence else "bootstrap"
+    if evaluation.by is not None:
+        return f"{spread} and jackknife over {evaluation.by}"
     if len(evaluation.folds) > 1:
         return f"cross-validated {spread}"
     return "DeLong" if evaluation.ranking.name == "auroc" else spread
 
 
-def _mcnemar_p(method: MethodPredictions, reference: MethodPredictions) -> float | None:
-    if len(method.folds) > 1 or method.folds[0].labels.shape[1] > 1:
+def _mcnemar_p(
+    evaluation: Evaluation, method: MethodPredictions, reference: MethodPredictions
+) -> float | None:
+    """It counts rows, so each must be one patient of weight 1."""
+    tested = evaluation.tested
+    plain = tested.weight is None and tested.patients == len(tested)
+    if len(method.folds) > 1 or method.folds[0].labels.shape[1] > 1 or not plain:
         return None
     return mcnemar(*((one.decisions == one.labels)[one.at_risk] for one in (*method.folds, *reference.folds)))

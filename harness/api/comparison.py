@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..analysis.disclosure import published
 from ..analysis.figures import figures
+from ..analysis.warnings import recorded_warnings
 from ..engine.evaluating import evaluate, summarise
 from ..engine.experiment_file import read_experiment
 from ..engine.options import Options
@@ -107,9 +108,13 @@ def compare(arguments: dict[str, Any], announce: Callable[[Summary], None] = lam
     methods, dataset = arguments.pop("methods", "all"), arguments.pop("dataset", ())
     options = Options.of(arguments)
     with new_or_given(options.out, run_folder.run_output) as folder:
-        plan = make_plan(methods, dataset, options)
-        evaluations = evaluate(plan, plan.tasks(), partial(_preload, options))
-        announce(summary := summarise(plan, evaluations).but(folder=str(folder)))
+        with recorded_warnings() as found:
+            plan = make_plan(methods, dataset, options)
+            evaluations = evaluate(plan, plan.tasks(), partial(_preload, options))
+            summary = summarise(plan, evaluations)
+        placed = {warning for evaluation in evaluations for warning in evaluation.warnings}
+        others = [warning for warning in dict.fromkeys(found) if warning not in placed]
+        announce(summary := summary.but(folder=str(folder), warnings=others))
         log.info("Writing %s", folder)
         drawn = Figures(datasets=list(map(figures, evaluations))) if options.report else None
         run_folder.write_run(summary, drawn, evaluations)

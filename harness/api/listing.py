@@ -47,6 +47,7 @@ class ListedMetric:
     description: str
     applies: str
     higher_is_better: bool
+    ideal: float | None
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,9 @@ def _dataset(dataset: Dataset, origin: str) -> ListedDataset:
 
 def _metric(metric: Metric, origin: str) -> ListedMetric:
     description = _description(metric.compute)
-    return ListedMetric(metric.name, origin, description, metric.applies, metric.higher_is_better)
+    return ListedMetric(
+        metric.name, origin, description, metric.applies, metric.higher_is_better, metric.ideal
+    )
 
 
 def _distribution(value: Any) -> Any:

@@ -63,4 +63,5 @@ def _parameter_text(parameter: "ListedParameter", grid: list[Any]) -> str:
 
 def _metric_row(metric: "ListedMetric") -> list[str]:
     details = APPLIES[metric.applies] + ("" if metric.higher_is_better else ", lower is better")
+    details += "" if metric.ideal is None else f", best at {metric.ideal:g}"
     return [metric.name, metric.origin, f"{metric.description} [{details}]"]

@@ -30,11 +30,16 @@ Plugins = Annotated[
 ]
 Seed = Annotated[int, Option(help="Decides the sample, the splits and each method's randomness.")]
 Protocol = Annotated[
-    Literal["kfold", "holdout", "temporal", "external"], Option(help="How patients are split.")
+    Literal["kfold", "holdout", "temporal", "external", "leave-one-out", "given"],
+    Option(help="How patients are split."),
 ]
 Folds = Annotated[int, Option(help="For kfold.")]
 Repeats = Annotated[int, Option(help="Repeat kfold on fresh splits, for more power.")]
 TestDataset = Annotated[str | None, Option(metavar="NAME|STUDY.toml", help="For the external protocol.")]
+By = Annotated[str | None, Option(metavar="STRATUM", help="For leave-one-out: test on each value in turn.")]
+Subgroups = Annotated[
+    str | None, Option(metavar="STRATUM,...", help="Report on these strata too, beside sex and age.")
+]
 Reference = Annotated[
     str | None,
     Option(

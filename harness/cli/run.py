@@ -18,6 +18,8 @@ def command(
     folds: options.Folds = 5,
     repeats: options.Repeats = 1,
     test_dataset: options.TestDataset = None,
+    by: options.By = None,
+    subgroups: options.Subgroups = None,
     reference: options.Reference = None,
     metric: options.Metric = None,
     margin: options.Margin = None,

@@ -16,6 +16,7 @@ def command(
     folds: options.Folds = 5,
     repeats: options.Repeats = 1,
     test_dataset: options.TestDataset = None,
+    by: options.By = None,
     plugin: options.Plugins = None,
 ) -> None:
     """Write a run's rows, events and splits, for a method that is run elsewhere."""

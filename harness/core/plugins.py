@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -59,10 +59,34 @@ class Metric:
     applies: Literal["one", "several", "any"] = "any"  # to how many targets
     bounds: tuple[float, float] = (-math.inf, math.inf)  # intervals are cut off here
     influence: Callable[[Predictions, Predictions], NDArray[np.float64]] | None = None
+    ideal: float | None = None  # the best value, where neither higher nor lower is better
+    pooled: bool = (
+        False  # computed once over a repeat's folds, as one fold has too few cases; needs `influence`
+    )
 
     def __post_init__(self) -> None:
         if self.applies not in ("one", "several", "any"):
             raise ValueError(f'applies must be "one", "several" or "any", not {self.applies!r}')
+        if self.pooled and self.influence is None:
+            raise ValueError("a pooled metric needs its influence")
+
+    def distance(self) -> "Metric":
+        """How far this metric is from its ideal, which is what ranks methods."""
+        ideal, influence = self.ideal or 0, self.influence
+
+        def compute(fold: Predictions) -> float:
+            return abs(self.compute(fold) - ideal)
+
+        return replace(
+            self,
+            name=f"{self.name}-error",
+            compute=compute,
+            higher_is_better=False,
+            bounds=(0, math.inf),
+            influence=influence
+            and (lambda fold, rows: math.copysign(1, self.compute(fold) - ideal) * influence(fold, rows)),
+            ideal=None,
+        )
 
 
 def ranking_metric(targets: int) -> str:

@@ -12,13 +12,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..analysis.calibration import Calibration, calibrated
+from ..analysis.calibration import Calibration, calibrated, uncalibrated, weight_of
 from ..analysis.evaluation import Evaluation, Fold, MethodPredictions
 from ..analysis.leaderboard import leaderboard
 from ..analysis.ranks import friedman, mean_ranks
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
-from ..core.plugins import ranking_metric
+from ..core.plugins import Scores, ranking_metric
 from ..core.predictions import Predictions
 from ..results.summary import MethodResult, Summary
 from .cache import job_keys, read_cache, write_cache
@@ -76,6 +76,7 @@ class Search:
                 status=failure.status,
                 error=failure.cause,
                 exception=failure.exception,
+                scores=entry.record.scores,
                 tuned=self.tuned,
             )
             return MethodPredictions(result, traceback=failure.traceback or failure.cause)
@@ -87,6 +88,7 @@ class Search:
             name=name,
             status="ok",
             cached=self.cached,
+            scores=entry.record.scores,
             tuned=self.tuned,
             notes=list(dict.fromkeys(note for one in results for note in one.notes)),
             parameters=as_json([{**bound, **job.parameters} for job in jobs]),
@@ -102,10 +104,14 @@ class Search:
     def _merit(self, job: Job, result: JobResult) -> float:
         task, data, rows = self.task, self.task.cohort.labelled, job.split.tuning
         if task.ranking.name == ranking_metric(len(data.targets)):  # it needs no probabilities
-            tuning = Predictions.of_scores(data.labels[rows], data.at_risk[rows], result.tuning_scores)
+            tuning = uncalibrated(task.cohort, rows, result.tuning_scores)
         else:
             tuning = _calibrated(
-                task.cohort, task.cohort, replace(job.split, test=rows), *[result.tuning_scores] * 2
+                task.cohort,
+                task.cohort,
+                replace(job.split, test=rows),
+                self.variant.entry.record.scores,
+                *[result.tuning_scores] * 2,
             )
         with calling_plugin(f"The metric {task.ranking.name} cannot be computed"):
             return float(task.ranking.compute(tuning))
@@ -130,18 +136,19 @@ def _cell(value: Any) -> Any:
 def _scored(task: Task, result: MethodResult, scores: Sequence[tuple[NDArray, NDArray]]) -> MethodPredictions:
     """From each split's tuning and test scores."""
     folds = [
-        _calibrated(task.cohort, task.tested, split, *pair)
+        _calibrated(task.cohort, task.tested, split, result.scores, *pair)
         for split, pair in zip(task.splits, scores, strict=True)
     ]
     return MethodPredictions(result, folds, [tuning for tuning, _ in scores])
 
 
 def _calibrated(
-    cohort: Cohort, tested: Cohort, split: Split, tuning_scores: NDArray, scores: NDArray
+    cohort: Cohort, tested: Cohort, split: Split, kind: Scores, tuning_scores: NDArray, scores: NDArray
 ) -> Predictions:
-    calibration = Calibration.fit(tuning_scores, cohort, split.train, split.tuning)
+    calibration = Calibration.fit(tuning_scores, cohort, split.train, split.tuning, kind)
     cells = tested.labelled.labels[split.test], tested.labelled.at_risk[split.test]
-    return calibrated(scores, calibration, *cells, cohort.sampling.reweight_to, tested.sampling.reweight_to)
+    populations = cohort.sampling.reweight_to, tested.sampling.reweight_to
+    return calibrated(scores, calibration, *cells, *populations, weight_of(tested, split.test))
 
 
 def from_elsewhere(plan: Plan, tasks: Sequence[Task]) -> dict[Task, list[MethodPredictions]]:
@@ -177,6 +184,10 @@ def evaluate(
             task.ranking,
             plan.reference,
             plan.options.margin,
+            plan.subgroups,
+            plan.options.by,
+            task.warnings,
+            plan.registry.metrics_for(1),
         )
         for task in tasks
     ]

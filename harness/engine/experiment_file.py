@@ -1,7 +1,6 @@
 """An experiment as the arguments of `run`: from its file, from its record, and with some of them changed."""
 
 import json
-import logging
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,21 +11,18 @@ from ..core.errors import BadInput, suggest
 from ..results.experiment import Experiment, is_study_file
 from ..store.outputs import PRIVATE
 from .datasets import name_of
-from .fingerprints import plugin_version
 from .options import OPTIONS, Options
 from .parameters import flat_settings, names_file
 from .plugin_files import plugin_paths, read_plugin_files
-from .registry import Registry, load_registry
-from .request import comma_separated, flat_sweeps
-
-log = logging.getLogger(__name__)
+from .registry import load_registry
+from .request import comma_separated, flat_sweeps, named_tables
 
 Arguments = dict[str, Any]  # of harness.run, by name
 
-VERSION = 1
+VERSION = 2  # beside 1, it may have `by` and `subgroups`
 PLACES = f"{PRIVATE}/paths.json"  # beside a run's own file: where each file that it names was
 WITHHELD = "(withheld)"
-KEYS = ["methods", "datasets", "dataset", *OPTIONS, "no_cache", "format", "version", "versions"]
+KEYS = ["methods", "datasets", "dataset", *OPTIONS, "no_cache", "format", "version"]
 PLAIN = [name for name in Experiment.model_fields if name in OPTIONS and name != "set"]
 
 
@@ -62,7 +58,7 @@ def amended(old: Arguments, changes: Arguments) -> Arguments:
         new = {
             key: value
             for key, value in new.items()
-            if key in changes or key not in ("folds", "repeats", "test_dataset")
+            if key in changes or key not in ("folds", "repeats", "test_dataset", "by")
         }
     if "reference" not in changes and (base := str(old.get("reference")).partition("[")[0]) in gone:
         del new["reference"]
@@ -109,7 +105,6 @@ def read_experiment(path: Path, changes: Arguments) -> Arguments:
 def _located(content: Arguments, find: Callable[[str], str], changes: Arguments) -> Arguments:
     plugins = [find(os.fspath(file)) for file in plugin_paths(content.get("plugin"))]
     registry = load_registry(read_plugin_files(changes.get("plugin") or plugins))
-    _warn_of_other_versions(content.pop("versions", {}), registry)
     if "dataset" in content and "datasets" in content:
         raise BadInput("An experiment takes [datasets] or dataset, not both.")
     methods, datasets = (
@@ -120,7 +115,7 @@ def _located(content: Arguments, find: Callable[[str], str], changes: Arguments)
         name: entry.function
         for kind, tables in {"method": methods, "dataset": datasets}.items()
         for name, table in tables.items()
-        if (entry := registry.entries[kind].get(table.get("use", name)))
+        if (entry := registry.entries[kind].get(table["use"]))
     }
 
     def value(name: str, key: str, given: Any) -> Any:
@@ -157,6 +152,7 @@ def _located(content: Arguments, find: Callable[[str], str], changes: Arguments)
         | located
         | {
             "plugin": plugins,
+            "versions": {**content.get("versions", {})},
             "set": {
                 f"{name}.{key}": value(name, key, one) for name, key, one in parameters("set", flat_settings)
             },
@@ -175,21 +171,21 @@ def _located(content: Arguments, find: Callable[[str], str], changes: Arguments)
 
 def _tables(given: Any) -> dict[str, dict[str, Any]]:
     """From a table of tables, or from names as on the command line."""
-    if not isinstance(given, Mapping):
-        if not all(isinstance(item, str) for item in comma_separated(given)):
+    if not isinstance(given, Mapping) and not all(isinstance(item, str) for item in comma_separated(given)):
+        raise BadInput(
+            "Write methods and datasets as a list of names, or as [methods.NAME] and [datasets.NAME]."
+        )
+    tables = {}
+    for name, table in named_tables(given):
+        if not isinstance(table["use"], str):
             raise BadInput(
-                "Write methods and datasets as a list of names, or as [methods.NAME] and [datasets.NAME]."
+                f'{name or "Each"} needs a name or a table, as {name or "NAME"} = {{ use = "NAME", KEY = VALUE }}.'
             )
-        pairs = [item.partition("=") for item in comma_separated(given)]
-        given = {name if use else name_of(name): use or name for name, _, use in pairs}
-        if len(given) < len(pairs):
+        if (name := name or name_of(table["use"])) in tables:
             raise BadInput(
                 "Two methods or datasets of the experiment have one name. Give one a name of its own."
             )
-    tables = {name: dict(one) if isinstance(one, Mapping) else {"use": one} for name, one in given.items()}
-    for name, table in tables.items():
-        if not isinstance(table.get("use", name), str):
-            raise BadInput(f'{name} needs a name or a table, as {name} = {{ use = "NAME", KEY = VALUE }}.')
+        tables[name] = table
     return tables
 
 
@@ -209,10 +205,3 @@ def _finder(path: Path) -> Callable[[str], str]:
         return next(filter(os.path.exists, [expected, *moved]), expected)
 
     return find
-
-
-def _warn_of_other_versions(recorded: Mapping[str, str], registry: Registry) -> None:
-    entries = {entry.origin: entry for named in registry.entries.values() for entry in named.values()}
-    for name, version in map(plugin_version, entries.values()):
-        if recorded.get(name, version) != version:
-            log.warning("%s is at %s, but the experiment was run with %s", name, version, recorded[name])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..analysis.disclosure import published, published_change
 from ..analysis.gate import judge, limits_with, marks
-from ..core.cohort import Cohort
 from ..core.errors import BadInput, MethodFailed
 from ..results.baseline import Baseline, Change, GateResult
 from ..results.summary import Summary
@@ -84,9 +83,12 @@ def update_baseline(path: Path, given: Arguments, limits: Arguments) -> tuple[Ga
     allowed = limits_with(old, limits, plan.registry.entries["metric"])
     for entry in plan.methods.values():
         entry.ref.require_findable("the gate")
-    if any(isinstance(spec, Cohort) for spec in (*plan.datasets.values(), plan.options.test_dataset)):
+    if not all(
+        isinstance(spec, str | Path | None) for spec in (*plan.datasets.values(), plan.options.test_dataset)
+    ):
         raise BadInput(
-            "The gate could not find a Cohort from Python again. Give a study file or a plugin's dataset."
+            "The gate could not find a Cohort from Python again, or a study's dict. "
+            "Give a study file or a plugin's dataset."
         )
     settings = plan.experiment().relocated(lambda file: os.path.relpath(file, path.parent))
     if published(settings) != settings:

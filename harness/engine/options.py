@@ -1,5 +1,6 @@
 """The options of a run, checked before any work."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -22,11 +23,14 @@ class Options:
 
     set: Settings = None
     defaults: Settings = None  # those of an earlier run, which give way to `set`, `sweep` and `tune`
+    versions: Mapping[str, str] | None = None  # of an earlier run's plugins, to warn where they differ
     seed: Seed = 0
     protocol: Protocol = "kfold"
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: Annotated[int, Field(ge=1)] = 1
     test_dataset: DatasetSpec | None = None
+    by: str | None = None
+    subgroups: str | Sequence[str] | None = None
     reference: str | None = None
     metric: str | None = None
     margin: Annotated[float, Field(gt=0)] | None = None
@@ -64,6 +68,9 @@ class Options:
             "--trials applies only to --tune": self.tune or self.trials == TRIALS,
             "--protocol external and --test-dataset go together: give both": (
                 (self.protocol == "external") == (self.test_dataset is not None)
+            ),
+            "--protocol leave-one-out and --by STRATUM go together: give both": (
+                (self.protocol == "leave-one-out") == (self.by is not None)
             ),
             "--debug runs the jobs in this process, so it takes no --scheduler": not (
                 self.debug and self.scheduler

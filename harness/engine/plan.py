@@ -1,7 +1,8 @@
 """From a user's request to cohorts, splits and jobs. All bad input is refused here, before any work."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+import logging
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,22 +11,28 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from ..analysis.warnings import recorded_warnings
 from ..core.cohort import Cohort
 from ..core.declarations import converted
 from ..core.errors import BadInput, suggest
 from ..core.options import Seed
 from ..core.plugins import Metric, ranking_metric
 from ..results.experiment import FROM_PYTHON, Experiment, swept
-from .datasets import DatasetSpec, aligned, checked_spec, is_study, load_cohort, name_of
+from ..results.summary import RunWarning
+from .datasets import DatasetSpec, checked_spec, is_study, load_cohort, name_of
+from .external import aligned
 from .fingerprints import data_digest, digest, plugin_version
 from .jobs import Job
 from .options import Options
 from .parameters import checked, flat_settings, names_file, settings_by_name, written_defaults
 from .plugin_files import plugin_paths, read_plugin_files
+from .protocols import stratum
 from .registry import Entry, Registry, load_registry
-from .request import Datasets, Methods, flat_sweeps, named_datasets, named_methods
+from .request import Datasets, Methods, flat_sweeps, identity, named_datasets, named_methods, named_strata
 from .splits import Split, make_splits, training_split, with_less_training
 from .tuning import candidates
+
+log = logging.getLogger(__name__)
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 
@@ -52,6 +59,7 @@ class Task:
     splits: list[Split]
     metrics: list[Metric]
     ranking: Metric
+    warnings: Sequence[RunWarning] = ()  # of loading and splitting this dataset
 
     @cached_property
     def digests(self) -> tuple[str, str]:
@@ -59,8 +67,12 @@ class Task:
         data = data_digest(self.cohort.labelled)
         return data, data if self.tested is self.cohort else data_digest(self.tested.labelled)
 
-    @property
+    @cached_property
     def digest(self) -> str:
+        """Of all that the figures rest on. Weights change no job, so `digests` leave them out."""
+        weights = [one.weight for one in (self.cohort, self.tested)]
+        if any(weight is not None for weight in weights):
+            return digest(*self.digests, *weights)
         return self.digests[0] if len(set(self.digests)) == 1 else digest(*self.digests)
 
     def jobs(self, variant: Variant) -> list[Job]:
@@ -96,19 +108,23 @@ class Plan:
     variants: list[Variant]
     reference: str
 
+    @property
+    def subgroups(self) -> list[str]:
+        return named_strata(self.options.subgroups)
+
     def tasks(self) -> list[Task]:
-        options, tasks = self.options, []
-        loaded: dict[tuple[object, str], Cohort] = {}  # so that a learning curve reads its records once
-        external = options.test_dataset
-        test = None if external is None else self._load(external, self.settings[name_of(external)])
+        tasks, external = [], self.options.test_dataset
+        with recorded_warnings() as of_test:
+            test = None if external is None else self._load(external, self.settings[name_of(external)])
+        loaded: dict[object, tuple[Cohort, list[RunWarning]]] = {}  # a learning curve reads its records once
         for name, spec, parameters, fraction in self._dataset_variants():
-            if (key := (spec, repr(parameters))) not in loaded:
-                loaded[key] = self._load(spec, parameters)
-            tested = loaded[key] if test is None else aligned(name, loaded[key], test)
-            how = options.protocol, options.folds, options.repeats, options.seed
-            tasks.append(
-                self._task(name, loaded[key], tested, make_splits(name, loaded[key], *how, tested), fraction)
-            )
+            if (key := (identity(spec), repr(parameters))) not in loaded:
+                with recorded_warnings() as warnings:
+                    loaded[key] = self._load(spec, parameters), warnings
+            cohort, of_loading = loaded[key]
+            with recorded_warnings() as of_splitting:
+                task = self._split_task(name, cohort, test, fraction)
+            tasks.append(replace(task, warnings=[*of_loading, *of_test, *of_splitting]))
         return tasks
 
     def training_task(self) -> Task:
@@ -159,6 +175,8 @@ class Plan:
                 )
             ),
             reference=self.reference,
+            by=options.by,
+            subgroups=self.subgroups,
             **{
                 name: getattr(options, name)
                 for name in ("metric", "margin", "seed", "protocol", "folds", "repeats", "tune", "trials")
@@ -177,6 +195,16 @@ class Plan:
     def _load(self, spec: DatasetSpec, parameters: Mapping[str, Any]) -> Cohort:
         return load_cohort(self.registry, spec, self.options.seed, parameters)
 
+    def _split_task(self, name: str, cohort: Cohort, test: Cohort | None, fraction: float) -> Task:
+        options, external = self.options, None if test is None else aligned(name, cohort, test)
+        for key in self.subgroups:
+            stratum(name if test is None else "--test-dataset", test or cohort, "--subgroups", key)
+        how = options.protocol, options.folds, options.repeats, options.seed
+        splits = make_splits(name, cohort, *how, external, options.by)
+        if notes := splits[0].notes:
+            cohort = replace(cohort, notes=(*cohort.notes, *notes))
+        return self._task(name, cohort, cohort if external is None else external, splits, fraction)
+
     def _task(self, name: str, cohort: Cohort, tested: Cohort, splits: list[Split], fraction: float) -> Task:
         targets = len(cohort.labelled.targets)
         metrics, ranking = (
@@ -192,11 +220,14 @@ class Plan:
         splits = (
             splits if fraction == 1 else with_less_training(name, cohort, splits, fraction, self.options.seed)
         )
+        if ranking.ideal is not None:
+            metrics = [*metrics, ranking := ranking.distance()]
         return Task(name, cohort, tested, splits, metrics, ranking)
 
 
 def make_plan(methods: Methods, datasets: Datasets, options: Options) -> Plan:
     registry = load_registry(read_plugin_files(options.plugin))
+    _warn_of_other_versions(options.versions or {}, registry)
     (entries, of_methods), (named, of_datasets) = (
         named_methods(registry, methods),
         named_datasets(registry, datasets),
@@ -239,6 +270,13 @@ def as_json(value: Any) -> Any:
     return json.loads(text, parse_constant=str)
 
 
+def _warn_of_other_versions(recorded: Mapping[str, str], registry: Registry) -> None:
+    entries = {entry.origin: entry for named in registry.entries.values() for entry in named.values()}
+    for name, version in map(plugin_version, entries.values() if recorded else ()):
+        if recorded.get(name, version) != version:
+            log.warning("%s is at %s, but the experiment was run with %s", name, version, recorded[name])
+
+
 def _plugins(
     registry: Registry, methods: dict[str, Entry], datasets: Mapping[str, DatasetSpec]
 ) -> dict[str, Entry]:
@@ -278,7 +316,9 @@ def _variant(name: str, base: str, entry: Entry, given: dict[str, Any], options:
 
 
 def _text(spec: DatasetSpec) -> str:
-    return FROM_PYTHON["dataset"] if isinstance(spec, Cohort) else str(spec)
+    if isinstance(spec, str | Path):
+        return str(spec)
+    return FROM_PYTHON["dataset" if isinstance(spec, Cohort) else "study"]
 
 
 def _paths(given: Mapping[str, list[Any]], functions: Mapping[str, Callable[..., Any]]) -> list[str]:

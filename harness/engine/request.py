@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.declarations import shown
@@ -49,13 +49,25 @@ def named_datasets(registry: Registry, datasets: Datasets) -> tuple[dict[str, Da
     settings: dict[str, Any] = {}
     for name, use in _named(datasets, registry.entries["dataset"], settings):
         spec = checked_spec(registry, use)
-        if named.setdefault(name := name or name_of(spec), spec) != spec:
+        if identity(named.setdefault(name := name or name_of(spec), spec)) != identity(spec):
             raise BadInput(
                 f'Two datasets are named "{name}". Give one a name of its own, as NAME=STUDY.toml.'
             )
     if not named:
         raise BadInput("No dataset is named. Give --dataset ra-synthetic, or a study file; see harness list.")
     return named, settings
+
+
+def identity(spec: DatasetSpec) -> Hashable:
+    """A study's dict may hold frames, which can be neither hashed nor compared."""
+    return id(spec) if isinstance(spec, Mapping) else spec
+
+
+def named_strata(subgroups: Any) -> list[str]:
+    names = subgroups.split(",") if isinstance(subgroups, str) else comma_separated(subgroups or [])
+    if not all(isinstance(name, str) for name in names):
+        raise BadInput(f"--subgroups takes the names of strata, not {shown(subgroups)}.")
+    return list(dict.fromkeys(filter(None, map(str.strip, names))))
 
 
 def flat_sweeps(sweep: Settings) -> dict[str, list[Any]]:
@@ -81,23 +93,35 @@ def flat_sweeps(sweep: Settings) -> dict[str, list[Any]]:
     return sweeps
 
 
+def named_tables(items: Any, registered: Container[str] = ()) -> Iterator[tuple[str | None, dict[str, Any]]]:
+    """Each item's own name, if it has one, and its table: `use`, and parameters."""
+    for item in comma_separated(items):
+        if isinstance(item, Mapping) and not _is_study(item):
+            for name, given in item.items():
+                if not isinstance(name, str) or not name.strip():
+                    raise BadInput(f"A name must be text, not {shown(name)}.")
+                is_table = isinstance(given, Mapping) and not _is_study(given)
+                yield name, {"use": name, **given} if is_table else {"use": given}
+        elif isinstance(item, str) and "=" in item and item not in registered and not os.path.isfile(item):  # noqa: PTH113
+            name, _, use = map(str.strip, item.partition("="))
+            yield name or None, {"use": use}
+        else:
+            yield None, {"use": item}
+
+
 def _named(
     items: Any, registered: Mapping[str, Entry], settings: dict[str, Any]
 ) -> Iterator[tuple[str | None, Any]]:
     """Each item's own name, if it has one, and what it uses. Its parameters are added to `settings`."""
-    for item in comma_separated(items):
-        if isinstance(item, Mapping):
-            for name, given in item.items():
-                table = dict(given) if isinstance(given, Mapping) else {"use": given}
-                if not isinstance(name, str) or not name.strip():
-                    raise BadInput(f"A name must be text, not {shown(name)}.")
-                yield name, table.pop("use", name)
-                settings |= {f"{name}.{key}": value for key, value in table.items()}
-        elif isinstance(item, str) and "=" in item and item not in registered and not os.path.isfile(item):  # noqa: PTH113
-            name, _, use = map(str.strip, item.partition("="))
-            yield name or None, use
-        else:
-            yield None, item
+    for name, table in named_tables(items, registered):
+        yield name, table.pop("use")
+        settings |= {f"{name}.{key}": value for key, value in table.items()}
+
+
+def _is_study(table: Mapping[str, Any]) -> bool:
+    """A dataset, or a parameter, may be named "source" too."""
+    source = table.get("source")
+    return "use" not in table and isinstance(source, Mapping) and not {"use", "source"} & source.keys()
 
 
 def _entry(registry: Registry, use: Any) -> Entry:

@@ -1,18 +1,17 @@
-"""One splitter for every protocol: stratified, with matched sets kept whole, blind to the order of rows."""
+"""One splitter for every protocol: stratified, with patients and matched sets whole, blind to the rows' order."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
 from ..results.experiment import Protocol
-
-Rows = NDArray[np.int64]
+from .protocols import TEST_SHARE, Division, Rows, by_role, by_stratum, by_time
 
 TUNING_SHARE = 0.15
-TEST_SHARE = 0.2
+
+ROLES_UNUSED = "the splits that came with the data are not used; --protocol given uses them"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +23,7 @@ class Split:
     test: Rows
     repeat: int = 0
     fold: int = 0
+    notes: tuple[str, ...] = ()  # on how the rows were divided; they name no count
 
 
 def make_splits(
@@ -34,24 +34,17 @@ def make_splits(
     repeats: int = 1,
     seed: int = 0,
     test_cohort: Cohort | None = None,
+    by: str | None = None,
 ) -> list[Split]:
     if protocol == "external" and test_cohort is not None:
-        test = np.argsort(test_cohort.patient)
-        _require_both_classes("--test-dataset", "test", test_cohort, test)
-        test = np.random.default_rng(seed).permutation(test)
-        return [replace(training_split(name, cohort, seed), test=test)]
-    splitter = _Splitter(cohort, seed)
-    if protocol == "kfold":
-        _require_enough(name, cohort, splitter, folds)
-        splits = [split for repeat in range(repeats) for split in splitter.kfold(folds, repeat)]
-    elif protocol == "holdout":
-        splits = [splitter.split(*splitter.set_aside(splitter.everybody, TEST_SHARE))]
+        _require_both_classes("--test-dataset", "test", test_cohort, test_cohort.order)
+        test = np.random.default_rng(seed).permutation(test_cohort.order)
+        splits = [replace(training_split(name, cohort, seed), test=test)]
     else:
-        splits = [splitter.split(*_by_time(name, cohort, splitter))]
-    for split in splits:
-        _require_both_classes(name, "training", cohort, split.train)
-        _require_both_classes(name, "test", cohort, split.test)
-    return splits
+        splits = _within(name, cohort, _Splitter(cohort, seed), protocol, folds, repeats, by or "")
+    if cohort.role is None or protocol == "given":
+        return splits
+    return [replace(split, notes=(*split.notes, ROLES_UNUSED)) for split in splits]
 
 
 def training_split(name: str, cohort: Cohort, seed: int) -> Split:
@@ -81,23 +74,15 @@ def with_less_training(
 
 
 def row_numbers(cohort: Cohort, tested: Cohort) -> tuple[Rows, Rows]:
-    """Of the training and the tested cohort, in the order of the ids. An external cohort's come after."""
-    first, second = (np.argsort(np.argsort(one.patient, kind="stable")) for one in (cohort, tested))
-    return first, first if tested is cohort else len(cohort) + second
+    """Of the training and the tested cohort, by id and then cut-off. An external cohort's come after."""
+    first = np.argsort(cohort.order)
+    return first, first if tested is cohort else len(cohort) + np.argsort(tested.order)
 
 
 class _Splitter:
     def __init__(self, cohort: Cohort, seed: int) -> None:
         self.random = np.random.default_rng(seed)
-        self.everybody = np.argsort(cohort.patient, kind="stable")
-        # A unit is a matched set or a single patient, numbered by the rank of its first id.
-        rank = np.argsort(self.everybody)
-        self.unit = rank
-        if cohort.matched_set is not None:
-            _, first, sets = np.unique(
-                cohort.matched_set[self.everybody], return_index=True, return_inverse=True
-            )
-            self.unit = first[sets][rank]
+        self.everybody, self.unit = cohort.order, cohort.unit
         # A unit's stratum is its rarest positive target; the last stratum has none.
         cases = cohort.labelled.cases
         by_rarity = cases[:, np.argsort(cases.sum(axis=0), kind="stable")]
@@ -114,8 +99,16 @@ class _Splitter:
             for fold in range(folds)
         ]
 
-    def split(self, training: Rows, test: Rows, repeat: int = 0, fold: int = 0) -> Split:
-        train, tuning = self.set_aside(training, TUNING_SHARE)
+    def divided(self, division: Division) -> list[Split]:
+        return [
+            replace(self.split(training, test, 0, fold, division.tuning), notes=tuple(division.notes))
+            for fold, (training, test) in enumerate(zip(division.training, division.test, strict=True))
+        ]
+
+    def split(
+        self, training: Rows, test: Rows, repeat: int = 0, fold: int = 0, tuning: Rows | None = None
+    ) -> Split:
+        train, tuning = self.set_aside(training, TUNING_SHARE) if tuning is None else (training, tuning)
         shuffled = self.random.permutation
         return Split(shuffled(train), shuffled(tuning), shuffled(test), repeat, fold)
 
@@ -132,32 +125,26 @@ class _Splitter:
         return np.argsort(line)[member]
 
 
-def _by_time(name: str, cohort: Cohort, splitter: _Splitter) -> tuple[Rows, Rows]:
-    if cohort.cutoff is None or cohort.shifted_dates:
-        reason = "shifted for each patient" if cohort.shifted_dates else "unknown"
-        raise BadInput(
-            f"{name} cannot be split by time: its dates are {reason}. Use --protocol kfold or holdout."
-        )
-    if cohort.window.horizon_days is None:
-        raise BadInput(
-            f"{name} cannot be split by time: its horizon is unknown, so training labels may come from the test "
-            "period. Give horizon_days, in [design] or to from_frames, or use --protocol kfold or holdout."
-        )
-    rows = splitter.everybody
-    day = cohort.cutoff.astype("datetime64[D]").astype(np.int64)
-    first, last = np.full(len(rows), day.max()), np.full(len(rows), day.min())
-    np.minimum.at(first, splitter.unit, day)
-    np.maximum.at(last, splitter.unit, day)
-    first, last = first[splitter.unit[rows]], last[splitter.unit[rows]]
-    start = np.sort(first)[int(len(rows) * (1 - TEST_SHARE))]
-    known = last + cohort.window.gap_days + cohort.window.horizon_days <= start  # the cut-off day is history
-    training = rows[known & (last < start)]
-    if not len(training):
-        raise BadInput(
-            f"{name} cannot be split by time: no outcome is known before the latest fifth of the cut-offs. "
-            "Use --protocol kfold or holdout."
-        )
-    return training, rows[first >= start]
+def _within(
+    name: str, cohort: Cohort, splitter: _Splitter, protocol: Protocol, folds: int, repeats: int, by: str
+) -> list[Split]:
+    match protocol:
+        case "kfold":
+            _require_enough(name, cohort, splitter, folds)
+            splits = [split for repeat in range(repeats) for split in splitter.kfold(folds, repeat)]
+        case "holdout":
+            splits = [splitter.split(*splitter.set_aside(splitter.everybody, TEST_SHARE))]
+        case "leave-one-out":
+            splits = splitter.divided(by_stratum(name, cohort, by))
+        case "given":
+            splits = splitter.divided(by_role(name, cohort))
+        case _:
+            splits = splitter.divided(by_time(name, cohort, lambda rows: splitter.set_aside(rows, 1 / 2)))
+    for split in splits:
+        _require_both_classes(name, "training", cohort, split.train)
+        if protocol != "leave-one-out":  # a site with no case still tests the probabilities
+            _require_both_classes(name, "test", cohort, split.test)
+    return splits
 
 
 def _require_enough(name: str, cohort: Cohort, splitter: _Splitter, folds: int) -> None:
@@ -165,7 +152,8 @@ def _require_enough(name: str, cohort: Cohort, splitter: _Splitter, folds: int) 
     for word, cells in (("cases", data.cases), ("controls", data.at_risk & ~data.labels)):
         count = len(np.unique(splitter.unit[cells.any(axis=1)]))
         if count < folds:
-            what = word if cohort.matched_set is None else f"matched sets with {word}"
+            what = word if cohort.patients == len(cohort) else f"patients with {word}"
+            what = what if cohort.matched_set is None else f"matched sets with {word}"
             advice = f"Use --folds {count} or a larger cohort" if count >= 3 else "Use a larger cohort"
             raise BadInput(f"{name} has fewer {what} ({count}) than folds ({folds}). {advice}.")
 

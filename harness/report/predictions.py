@@ -8,23 +8,25 @@ from typing import Any
 import numpy as np
 
 from ..analysis.evaluation import Evaluation
+from ..core.predictions import Predictions
 from ..engine.fingerprints import short_digest
 from ..engine.splits import row_numbers
 from .parquet import coded_text, write_parquet
+from .row_columns import RowColumns
 
 Part = dict[str, Any]
 
+KEYS = "dataset", "method", "repeat", "fold"
+CELLS = "label", "at_risk", "score", "probability", "decision", "weight"  # the fields of Predictions
+
 
 def write_predictions(path: Path, evaluations: Sequence[Evaluation]) -> None:
-    """Of the test rows, by patient."""
-    nothing = np.zeros(0, int)
-    flags, numbers = nothing.astype(bool), nothing.astype(float)
-    empty = _keys(evaluations[0], "", 0, nothing) | {
-        "patient": coded_text(nothing, []),
-        "target": coded_text(nothing, []),
-    }
-    empty |= {"label": flags, "at_risk": flags, "score": numbers, "probability": numbers, "decision": flags}
-    write_parquet(path, chain([empty], *map(_predictions, evaluations)))
+    """Of the test rows. With no method that finished, the file still has its columns."""
+    columns, first = RowColumns(one.tested for one in evaluations), evaluations[0]
+    nobody, cells = np.zeros(0, int), np.zeros((0, 1), bool)
+    empty = _keys(first, "", 0, nobody) | _who(first, columns, nobody, nobody)
+    empty |= _cells(Predictions.of_scores(cells, cells, cells))
+    write_parquet(path, chain([empty], *(_predictions(one, columns) for one in evaluations)))
 
 
 def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
@@ -32,23 +34,27 @@ def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
     write_parquet(path, chain(*map(_scores, evaluations)))
 
 
-def _predictions(evaluation: Evaluation) -> Iterator[Part]:
-    targets = evaluation.cohort.labelled.targets
+def _predictions(evaluation: Evaluation, columns: RowColumns) -> Iterator[Part]:
+    numbers = row_numbers(evaluation.cohort, evaluation.tested)[1]
     for place, fold in enumerate(evaluation.folds):
-        row, target = np.indices((len(fold.rows), len(targets))).reshape(2, -1)
-        who = {
-            "patient": coded_text(row, np.asarray(evaluation.tested.patient)[fold.rows]),
-            "target": coded_text(target, targets),
-        }
+        who = _who(evaluation, columns, fold.rows, numbers[fold.rows])
         for method in evaluation.finished:
-            one = method.folds[place]
-            cells = {"label": one.labels, "at_risk": one.at_risk, "score": one.scores}
-            cells |= {"probability": one.probabilities, "decision": one.decisions}
-            yield (
-                _keys(evaluation, method.name, place, row)
-                | who
-                | {name: cell.ravel() for name, cell in cells.items()}
-            )
+            yield _keys(evaluation, method.name, place, who["row"]) | who | _cells(method.folds[place])
+
+
+def _who(evaluation: Evaluation, columns: RowColumns, rows: np.ndarray, numbers: np.ndarray) -> Part:
+    tested, targets = evaluation.tested, evaluation.cohort.labelled.targets
+    line, target = np.indices((len(rows), len(targets))).reshape(2, -1)
+    fixed = {
+        "row": numbers[line],
+        **columns.identity(tested, rows, line),
+        "target": coded_text(target, targets),
+    }
+    return fixed | columns.strata(tested, rows, line, [*KEYS, *fixed, *CELLS])
+
+
+def _cells(fold: Predictions) -> Part:
+    return {name: cells.ravel() for name, cells in zip(CELLS, vars(fold).values(), strict=True)}
 
 
 def _scores(evaluation: Evaluation) -> Iterator[Part]:
@@ -68,5 +74,5 @@ def _scores(evaluation: Evaluation) -> Iterator[Part]:
 
 def _keys(evaluation: Evaluation, method: str, place: int, rows: np.ndarray) -> Part:
     same, fold = np.zeros_like(rows), evaluation.folds[place]
-    names = {"dataset": coded_text(same, [evaluation.name]), "method": coded_text(same, [method])}
-    return names | {"repeat": fold.repeat, "fold": fold.fold}
+    names = (coded_text(same, [name]) for name in (evaluation.name, method))
+    return dict(zip(KEYS, (*names, fold.repeat, fold.fold), strict=True))

@@ -1,6 +1,7 @@
 """A task's rows, events and splits as Parquet files. Patient data."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,11 @@ from ..engine.plan import Task
 from ..engine.splits import row_numbers
 from ..store.outputs import Output
 from .parquet import coded_text, write_parquet
+from .row_columns import RowColumns
 
 FILES = ROWS, EVENTS, SPLITS = "rows.parquet", "events.parquet", "splits.parquet"
 MARK = {"harness": "splits"}
-BLOCK = 50_000  # patients
+BLOCK = 50_000  # rows
 
 
 def splits_output(folder: Path) -> Output:
@@ -49,7 +51,7 @@ def write_splits(folder: Path, task: Task) -> None:
         if is_new:
             files.private_folder(folder)
         for name, parts in {
-            ROWS: map(_rows, _blocks(cohorts)),
+            ROWS: map(partial(_rows, RowColumns(cohorts)), _blocks(cohorts)),
             EVENTS: map(_events, _blocks(cohorts)),
             SPLITS: splits,
         }.items():
@@ -62,22 +64,22 @@ def _blocks(cohorts: dict[Cohort, NDArray[np.int64]]) -> Iterator[tuple[Cohort, 
             yield cohort[rows], numbers[rows]
 
 
-def _rows(block: tuple[Cohort, NDArray[np.int64]]) -> dict[str, object]:
+def _rows(columns: RowColumns, block: tuple[Cohort, NDArray[np.int64]]) -> dict[str, object]:
     cohort, numbers = block
     data = cohort.labelled
     row, target = np.indices(data.labels.shape).reshape(2, -1)
-    return {
+    everybody = np.arange(len(cohort))
+    fixed = {
         "row": numbers[row],
-        "patient": coded_text(row, cohort.patient),
-        "cutoff": pa.nulls(len(row), pa.date32())
-        if cohort.cutoff is None
-        else cohort.cutoff.astype("M8[D]")[row],
+        **columns.identity(cohort, everybody, row),
         "target": coded_text(target, data.targets),
         "label": data.labels.ravel(),
         "at_risk": data.at_risk.ravel(),
         "age": data.histories.age[row],
         "sex": data.histories.sex[row],
+        "weight": np.ones(len(row)) if cohort.weight is None else np.asarray(cohort.weight, float)[row],
     }
+    return fixed | columns.strata(cohort, everybody, row, fixed)
 
 
 def _events(block: tuple[Cohort, NDArray[np.int64]]) -> dict[str, object]:
@@ -87,5 +89,5 @@ def _events(block: tuple[Cohort, NDArray[np.int64]]) -> dict[str, object]:
         "code": coded_text(histories.code, histories.codes),
         "days_before": histories.days_before,
         "amount": histories.amount,
-        "value": pa.nulls(len(histories.code), pa.float32()),
+        "value": pa.array(np.ascontiguousarray(histories.value), from_pandas=True),
     }

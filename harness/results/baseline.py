@@ -29,6 +29,7 @@ class Mark(Record):
     metric: str  # the ranking one
     metrics: dict[str, float | None]
     lower_is_better: list[str] = []
+    ideals: dict[str, float] = {}  # of the metrics that are best at one value
     costs: dict[str, float]  # memory in MB; times over all folds, as multiples of the fixed workload's
     error: str | None = None
     published: bool = False  # of real patients, so the metrics are rounded, or None where they are withheld
@@ -51,7 +52,7 @@ class Baseline(Document):
 
     WHAT: ClassVar[str] = "a baseline from harness gate --update"
 
-    format: int = 2
+    format: int = 3
     settings: Experiment
     limits: GateLimits = GateLimits()
     digests: dict[str, str]

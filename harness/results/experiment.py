@@ -9,10 +9,14 @@ from pydantic import Field, JsonValue
 
 from .record import Record
 
-Protocol = Literal["kfold", "holdout", "temporal", "external"]
+Protocol = Literal["kfold", "holdout", "temporal", "external", "leave-one-out", "given"]
 
 TRIALS = 8
-FROM_PYTHON = {"method": "a Method from Python", "dataset": "a Cohort from Python"}
+FROM_PYTHON = {
+    "method": "a Method from Python",
+    "dataset": "a Cohort from Python",
+    "study": "a study from Python",
+}
 
 
 class Experiment(Record):
@@ -37,6 +41,8 @@ class Experiment(Record):
     protocol: Protocol
     folds: int
     repeats: int
+    by: str | None = None  # the stratum of leave-one-out
+    subgroups: list[str] = []
     tune: bool
     trials: int = TRIALS
 

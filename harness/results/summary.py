@@ -25,6 +25,7 @@ class MetricResult(Record):
     ci: Interval | None = None
     folds: list[float | None] | None = None
     higher_is_better: bool = True
+    ideal: float | None = None  # the best value, where neither higher nor lower is better
     uses_decisions: bool = False  # so it tells of the four cells
     hidden: bool = False  # withheld, rather than undefined
 
@@ -40,6 +41,7 @@ class Difference(Record):
     verdict: Verdict
     mcnemar_p: float | None = None
     p_no_worse: float | None = None  # Holm-adjusted; only with a margin
+    detectable: float | None = None  # the smallest true difference that the run had an 80 % chance to find
 
 
 class MethodCounts(Record):

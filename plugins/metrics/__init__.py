@@ -1,13 +1,17 @@
 """The built-in metrics, in the order of the leaderboard's columns."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from harness import Metric, Predictions, hookimpl
 
-from . import decisions, ranking, top_k
+from . import calibration, decisions, ranking, top_k
 from .ratios import Ratio, Terms
+
+POSITIVE = 0.0, math.inf
+BEST_AT_ONE: dict[str, Any] = {"ideal": 1.0, "pooled": True, "applies": "one"}
 
 proportion = partial(Metric, bounds=(0.0, 1.0))
 
@@ -30,5 +34,8 @@ def harness_metrics() -> list[Metric]:
         proportion("auprc", ranking.auprc, influence=ranking.auprc_influence, applies="one"),
         ratio("ppv", decisions.ppv, applies="one"),
         ratio("npv", decisions.npv, applies="one"),
-        ratio("brier", decisions.brier, higher_is_better=False, applies="one"),
+        ratio("brier", calibration.brier, higher_is_better=False, applies="one"),
+        ratio("log-loss", calibration.log_loss, higher_is_better=False, applies="one", bounds=POSITIVE),
+        Metric("calibration-slope", calibration.slope, influence=calibration.slope_influence, **BEST_AT_ONE),
+        ratio("observed-expected", calibration.observed_expected, bounds=POSITIVE, **BEST_AT_ONE),
     ]

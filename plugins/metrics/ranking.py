@@ -12,10 +12,40 @@ from harness import Predictions
 Floats = NDArray[np.float64]
 
 
+class Ordered(NamedTuple):
+    """The rising scores of one class."""
+
+    scores: Floats
+    weights: Floats | None  # None if all are 1, which saves sorting them along
+    before: Floats | None  # the weight of the first 0, 1, ... all
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats | None) -> "Ordered":
+        if weights is None:
+            return cls(np.sort(scores), None, None)
+        order = scores.argsort()
+        return cls(scores[order], weights[order], _running(weights[order]))
+
+    @property
+    def total(self) -> float:
+        return len(self.scores) if self.before is None else float(self.before[-1])
+
+    def share_below(self, scores: Floats) -> Floats:
+        """With a tie counting half."""
+        below = self.scores.searchsorted(scores)
+        tied = (self.scores.take(below, mode="clip") == scores).nonzero()[
+            0
+        ]  # only these need a second search
+        up_to = below.copy()
+        up_to[tied] = self.scores.searchsorted(scores[tied], "right")
+        both = below + up_to if self.before is None else self.before[below] + self.before[up_to]
+        return both / (2 * self.total)
+
+
 class SortedScores(NamedTuple):
     target: int
-    cases: Floats
-    controls: Floats
+    cases: Ordered
+    controls: Ordered
     auroc: float
 
 
@@ -39,15 +69,16 @@ def auroc(fold: Predictions) -> float:
 def auroc_influence(fold: Predictions, patients: Predictions) -> Floats:
     """DeLong's placements: for a case the share of controls below it, for a control the share of cases above."""
     targets, influence = _sorted_scores(fold), np.zeros(len(patients.labels))
-    scores, is_case, is_control = _by_target(patients)
+    scores, is_case, is_control, weights = _by_target(patients)
     several, mean = len(scores) > 1, auroc(fold)
     for target, cases, controls, value in targets:
-        rows, count = is_case[target].nonzero()[0], len(cases)
+        rows, count = is_case[target].nonzero()[0], len(cases.scores)
         # A rare target's few cases lie close to their own mean, and a lone one is it.
         centre = mean if several and count == 1 else value
-        share = 1 / math.sqrt(count * (count - 1)) if several and count > 1 else 1 / count
-        influence[rows] += (_share_below(scores[target][rows], controls) - centre) * share
-        influence += is_control[target] * (1 - value - _share_below(scores[target], cases)) / len(controls)
+        share = (math.sqrt(count / (count - 1)) if several and count > 1 else 1) / cases.total
+        change = is_control[target] * (1 - value - cases.share_below(scores[target])) / controls.total
+        change[rows] = (controls.share_below(scores[target][rows]) - centre) * share
+        influence += change if weights is None else change * weights[target]
     return influence / max(len(targets), 1)
 
 
@@ -83,14 +114,15 @@ def auprc_influence(fold: Predictions, patients: Predictions) -> Floats:
 def _sorted_scores(fold: Predictions) -> list[SortedScores]:
     """For each target that has both cases and controls."""
     found = []
-    for target, (scores, is_case, is_control) in enumerate(zip(*_by_target(fold), strict=True)):
-        cases, controls = scores[is_case], scores[is_control]
-        if len(cases) and len(controls):
-            cases.sort()
-            controls.sort()
-            found.append(
-                SortedScores(target, cases, controls, float(_share_below(cases, controls).sum()) / len(cases))
+    scores, *classes, weights = _by_target(fold)
+    for target, members in enumerate(zip(*classes, strict=True)):
+        if all(member.any() for member in members):
+            cases, controls = (
+                Ordered.of(scores[target][member], None if weights is None else weights[target][member])
+                for member in members
             )
+            value = np.average(controls.share_below(cases.scores), weights=cases.weights)
+            found.append(SortedScores(target, cases, controls, float(value)))
     return found
 
 
@@ -115,16 +147,9 @@ def _running(terms: Floats) -> Floats:
 
 
 @lru_cache(1)
-def _by_target(fold: Predictions) -> tuple[NDArray, ...]:
-    """Targets x patients: the scores, who is a case, and who is a control."""
+def _by_target(fold: Predictions) -> tuple[NDArray, NDArray, NDArray, Floats | None]:
+    """Targets x patients: the scores, who is a case, who is a control, and the weights unless all are 1."""
     cases = fold.at_risk & fold.labels
-    return tuple(np.ascontiguousarray(cells.T) for cells in (fold.scores, cases, fold.at_risk ^ cases))
-
-
-def _share_below(scores: Floats, ordered: Floats) -> Floats:
-    """Of `ordered`, with a tie counting half."""
-    below = ordered.searchsorted(scores)
-    tied = (ordered.take(below, mode="clip") == scores).nonzero()[0]  # only these need a second search
-    up_to = below.copy()
-    up_to[tied] = ordered.searchsorted(scores[tied], "right")
-    return (below + up_to) / (2 * len(ordered))
+    scores, *classes = (np.ascontiguousarray(cells.T) for cells in (fold.scores, cases, fold.at_risk ^ cases))
+    weights = None if (fold.weights == 1).all() else np.ascontiguousarray(fold.weights.T)
+    return scores, classes[0], classes[1], weights

@@ -12,6 +12,12 @@ from harness import Predictions
 Terms = tuple[NDArray, NDArray]  # what each patient adds to the numerator, and to the denominator
 
 
+def mean(fold: Predictions, values: NDArray, among: NDArray[np.bool_] | bool = True) -> Terms:
+    """Weighted, over those at risk."""
+    weights = fold.weights * (fold.at_risk & among)
+    return values * weights, weights
+
+
 @dataclass(frozen=True)
 class Ratio:
     terms: Callable[[Predictions], Terms]

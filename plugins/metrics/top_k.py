@@ -13,16 +13,21 @@ from .ratios import Terms
 def recall(fold: Predictions, k: int) -> Terms:
     """The share of all new diseases that are in their patient's top k."""
     hits, owners = _hits(fold, k), _counts(fold)[0]
-    return hits, np.bincount(owners, minlength=len(hits))
+    return hits, np.bincount(owners, _weights(fold), len(hits))
 
 
 def precision(fold: Predictions, k: int) -> Terms:
     """The share of all patients' top k that are new diseases."""
-    return _hits(fold, k), np.minimum(_counts(fold)[1], k)
+    return _hits(fold, k), np.minimum(_counts(fold)[1], k) * fold.weights[:, 0]
 
 
 def _hits(fold: Predictions, k: int) -> NDArray:
-    return np.bincount(_counts(fold)[0], chance_in_top(fold, k), len(fold.labels))
+    return np.bincount(_counts(fold)[0], chance_in_top(fold, k) * _weights(fold), len(fold.labels))
+
+
+def _weights(fold: Predictions) -> NDArray[np.float64]:
+    """Of each new disease. With several targets, all of a patient's cells weigh the same."""
+    return fold.weights[_counts(fold)[0], 0]
 
 
 @lru_cache(1)  # several metrics ask about one fold in turn

@@ -34,6 +34,8 @@ class MetricRules:
 
     def direction(self) -> None:
         """prefers good predictions to reversed ones"""
+        if self._metric.ideal is not None:
+            raise Skipped("it is best at one value, in neither direction")
         for targets in self._targets:
             gain = self._value(_fold(targets)) - self._value(_fold(targets, strength=-2))
             if gain and (gain > 0) != self._metric.higher_is_better:
