@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from ..results.summary import RunWarning
 
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+ #0]*\d*(?:\.\d+)?[a-zA-Z%]")
-UNWORDED = "a warning whose words may quote the data"
+UNWORDED = "… (its words may quote the data)"
 
 log = logging.getLogger("harness")
 

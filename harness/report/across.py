@@ -21,7 +21,9 @@ def blocks(summary: Summary, datasets_at_once: int) -> Iterator[Block]:
             cells = [
                 _value(one, name) + (f" ({own[one.name]:g})" if one.name in own else "") for one in datasets
             ]
-            rows.append([name, number(ranks[name].mean_rank if own else None, ".1f"), *cells])
+            rows.append(
+                [name + _failed(summary, name), number(ranks[name].mean_rank if own else None, ".1f"), *cells]
+            )
         yield Table(
             f"{_metrics(summary)} (and rank) on each dataset",
             ["method", "mean rank", *(one.name for one in datasets)],
@@ -48,7 +50,7 @@ def paper_table(summary: Summary) -> str:
         [
             latex_text(name, in_row=True),
             *(_latex_cell(one, name, with_intervals) for one in datasets),
-            *[ranks.get(name, "")] * bool(ranks),
+            *[ranks.get(name, "") + _failed(summary, name)] * bool(ranks),
         ]
         for name in _method_names(summary)
     ]
@@ -78,6 +80,10 @@ def paper_table(summary: Summary) -> str:
         r"\end{table}",
     ]
     return OPENING + "\n".join(lines)
+
+
+def _failed(summary: Summary, name: str) -> str:
+    return f" (failed on {count})" if (count := summary.failures(name)) else ""
 
 
 def _method_names(summary: Summary) -> list[str]:

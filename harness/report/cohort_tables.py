@@ -31,6 +31,24 @@ def follow_up_in_words(cohort: CohortResult) -> list[str]:
     return sentences
 
 
+def steps_of_people(steps: Sequence[LeftOut]) -> list[LeftOut]:
+    """As against those that leave out records alone."""
+    return [step for step in steps if step.patients != 0 or step.rows != 0]
+
+
+def step_in_words(step: LeftOut, several_rows: bool) -> str:
+    """Patients, and rows where those are counted apart."""
+    if not several_rows or step.rows == 0:
+        return count(step.patients) + " patients" * several_rows
+    return f"{count(step.patients)} patients, {count(step.rows)} rows"
+
+
+def records_table(steps: Sequence[LeftOut]) -> Table:
+    return Table(
+        "Records left out", ["reason", "records"], [[step.reason, count(step.records)] for step in steps]
+    )
+
+
 def attrition_table(steps: Sequence[Attrition | LeftOut]) -> Table:
     units = ["patients", *["rows"] * any(step.rows != 0 for step in steps), "records"]
     cells = [[getattr(step, unit) for unit in units] for step in steps]

@@ -16,6 +16,7 @@ NOT_WITHHELD = (
     "harness 0.1.0 made this run, whose figures can give away small counts. Run it again to share it."
 )
 NOT_ISOLATED = "The folds were not isolated, since one process ran them all (--debug)."
+WHY_BLANK = "What a warning quotes of real data is left out (…). It is whole in private/summary.json."
 MOST_NAMED = 4  # methods, in a sentence
 FAR_OFF = 1.25  # observed over expected, or the reverse, beyond which the answer says so
 
@@ -35,7 +36,8 @@ def warnings(summary: Summary) -> list[str]:
     found = [("", one.text) for one in summary.warnings if one.text not in own]
     for dataset in summary.datasets:
         found += [(f" on {dataset.name}" * (len(summary.datasets) > 1), one.text) for one in dataset.warnings]
-    return [sentence(f"Warning{where}: {text}") for where, text in dict.fromkeys(found)]
+    lines = [sentence(f"Warning{where}: {text}") for where, text in dict.fromkeys(found)]
+    return lines + [WHY_BLANK] * any("…" in line for line in lines)
 
 
 def _hides(dataset: DatasetResult) -> bool:
@@ -117,6 +119,22 @@ def rescaling(dataset: DatasetResult) -> str:
     if not own:
         return f"Every method's scores were {how}."
     return f"The scores of {listed(rescaled)} were {how}. Not rescaled: {listed(own)}."
+
+
+def sufficiency(dataset: DatasetResult) -> str:
+    """How sure the best figure is, and the smallest difference that the run could have found."""
+    if not dataset.featured:
+        return ""
+    best, metric, sentences = dataset.featured[0], label(dataset.ranking_metric), []
+    if ci := next(one for one in dataset.methods if one.name == best).metrics[dataset.ranking_metric].ci:
+        sentences.append(f"The {metric} of {best} is known to within about ±{(ci[1] - ci[0]) / 2:.3f}.")
+    if dataset.smallest_difference is not None:
+        sentences.append(
+            f"This run had an 80% chance to find a difference of {dataset.smallest_difference:.3f} in {metric} between "
+            f"a typical method and {dataset.reference}. A smaller one may be there, and go unnoticed. "
+            "To find one half the size takes about four times the cases."
+        )
+    return " ".join(sentences)
 
 
 def answer(dataset: DatasetResult) -> list[str]:

@@ -109,6 +109,7 @@ class DatasetResult(CohortResult):
     window: Window
     digest: str
     methods: list[MethodResult]  # best first, and failures last
+    smallest_difference: float | None = None  # from the reference, that the run had the power to find
     parts: dict[Part, Size] = {}  # with several folds, their mean
     subgroups: list[Group] = []  # of those tested
     by_target: list[Group] = []  # the same, where there are several
@@ -176,6 +177,10 @@ class Summary(Document):
         for migrate in (summary_from_1, summary_from_2)[content["format"] - 1 :]:
             content = migrate(content)
         return content
+
+    def failures(self, method: str) -> int:
+        """On how many datasets it did not finish."""
+        return sum(one.name == method and one.status != "ok" for own in self.datasets for one in own.methods)
 
     @property
     def ok(self) -> bool:

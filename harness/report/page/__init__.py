@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from ...results.figures import Figures
 from ...results.summary import Summary
-from .. import across, cohort_tables, leaderboards, plots, wording
+from .. import across, cohort_tables, groups, leaderboards, markup, numbers, plots, wording
 from ..plots import across as across_charts
 from ..plots import curves, estimates
 from ..plots.dataset import PlottedDataset
-from . import tables
+from . import checklist, repeating, tables
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -22,6 +22,7 @@ CHARTS = {
     "roc": curves.roc,
     "precision-recall": curves.precision_recall,
     "calibration": curves.calibration,
+    "spread": curves.spread,
     "decision": curves.decision,
     "recall": curves.recall,
     "subgroups": estimates.subgroups,
@@ -80,15 +81,25 @@ def _template() -> "Template":
 
     loader = PackageLoader(__name__, ".")
     templates = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader,
+        extensions=["jinja2.ext.do"],
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     templates.globals |= {
         "words": wording,
         "boards": leaderboards,
         "tables": tables,
-        "cohort": cohort_tables,
+        "sizes": cohort_tables,
+        "groups": groups,
+        "numbers": numbers,
+        "checklist": checklist,
+        "repeating": repeating,
+        "html": markup.html,
         "across": across,
     }
-    for part in ("parts.jinja", "dataset.jinja", "page.css"):
+    for part in ("parts.jinja", "cohort.jinja", "dataset.jinja", "page.css"):
         templates.get_template(part)
     return templates.get_template("page.jinja")

@@ -23,6 +23,7 @@ from .chart import (
 )
 
 ROW = 22
+FAILED = Look(COLOURS[1], hollow=True)
 Lines = dict[str, dict[str, MetricResult]]  # by name, and then by the swept value
 
 
@@ -35,7 +36,9 @@ def critical_difference(summary: Summary) -> Chart | None:
     spans = sorted((low, high) for high, low in groups.items() if ranks.count(low) > 1 or high > low)
     series = [Series([(1, 0), (1 + gap, 0)], Look(INK), f"{gap:.2f}")]
     series += [
-        estimate(row, one.mean_rank, None, Look(COLOURS[0]), one.name)
+        estimate(
+            row, one.mean_rank, None, FAILED if summary.failures(one.name) else Look(COLOURS[0]), one.name
+        )
         for row, one in enumerate(summary.ranks, 1)
     ]
     series += [
@@ -43,7 +46,7 @@ def critical_difference(summary: Summary) -> Chart | None:
     ]
     rows = [
         "critical difference",
-        *(shortened(one.name) for one in summary.ranks),
+        *(shortened(one.name) + " (failed)" * bool(summary.failures(one.name)) for one in summary.ranks),
         *["not told apart"] * len(spans),
     ]
     x = Axis("Mean rank (1 is best)", [1.0, max(len(ranks), 1 + gap)], floor=0.8)

@@ -28,6 +28,7 @@ class Look:
     hollow: bool = False
 
 
+PICKED = Look("#b5488a", 4)
 GUIDE = Look(QUIET, 1.3, (0.5, 4))
 
 
@@ -56,7 +57,7 @@ class Series:
     hint: str = ""  # shown under the pointer
     dots: Sequence[int] = ()  # which points have a marker
     label: str = ""  # written beside its first point
-    tag: str = ""  # its class in the page's CSS
+    tag: str = ""  # by which the page picks it out
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Chart:
     width: float = 460  # narrow enough that its text can still be read on a phone
     rule: tuple[float, Look, str] | None = None  # an upright line, and the words above it
     remarks: Sequence[tuple[str, str]] = ()  # to the right of each row, with their colours
+    pickable: bool = False  # its legend keeps a place, to name the tagged series that the page picks out
 
 
 def subtitle(dataset: str, simulated: bool, *facts: str) -> str:

@@ -22,9 +22,23 @@ def precision_recall(dataset: PlottedDataset) -> Chart | None:
 
 
 def calibration(dataset: PlottedDataset) -> Chart | None:
-    highest = max(map(max, _points(dataset, "calibration")), default=1)
-    x, y = _share("Predicted risk", highest), _share("Share who got the disease", highest)
-    return _chart(dataset, "calibration", "Calibration", x, y, "perfect", [(0, 0), (1, 1)])
+    """With intervals for the best method."""
+    bars = [
+        Series(ends, Look(best.look.colour, 1))
+        for best in dataset.with_curves[:1]
+        for ends in zip(
+            *(dataset.figures.curve(best.name, f"calibration-{end}") for end in ("low", "high")), strict=True
+        )
+    ]
+    highest = max(map(max, [*_points(dataset, "calibration"), *(bar.points[1] for bar in bars)]), default=1)
+    x, y = _share("Predicted risk", highest), _share("Observed risk", highest)
+    chart = _chart(dataset, "calibration", "Calibration", x, y, "perfect", [(0, 0), (1, 1)])
+    return chart and replace(chart, series=[*bars, *chart.series])
+
+
+def spread(dataset: PlottedDataset) -> Chart | None:
+    x = _share("Predicted risk", max((risk for risk, _ in _points(dataset, "spread")), default=1))
+    return _chart(dataset, "spread", "Spread of the risks", x, _share("Patients with a lower risk"), "", [])
 
 
 def decision(dataset: PlottedDataset) -> Chart | None:
@@ -94,6 +108,8 @@ def _chart(
     featured, others = list[Series](), list[Series]()
     for method in dataset.methods:
         if points := dataset.figures.curve(method.name, kind):
+            if kind == "spread":  # nobody is taken to be beyond the outermost bands
+                points = [(points[0][0], 0), *points, (points[-1][0], 1)]
             grey = method.look == OTHER
             dotted = len(points) == 1 or (kind in ("calibration", "recall") and not grey)
             look, dots = replace(FAINT if grey else method.look, size=5), range(len(points) * dotted)
@@ -103,4 +119,4 @@ def _chart(
     legend = [(shortened(one.hint), one.look) for one in featured]
     legend += [("other methods", FAINT)] * bool(others) + [(guide_name, GUIDE)] * bool(guide)
     series = [Series(guide, GUIDE), *reversed(featured + others)]
-    return Chart(title, dataset.subtitle(of_risk=kind in RISK_CURVES), x, y, series, legend)
+    return Chart(title, dataset.subtitle(of_risk=kind in RISK_CURVES), x, y, series, legend, pickable=True)

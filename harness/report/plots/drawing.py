@@ -23,10 +23,11 @@ from matplotlib.transforms import Affine2D, Transform
 
 from ..markup import printable
 from . import labels
-from .chart import INK, QUIET, Axis, Chart, Look, Series
+from .chart import INK, PICKED, QUIET, Axis, Chart, Look, Series
 from .svg import for_the_web
 
 MARGIN, GREY = 16, "#98a2ad"
+LONGEST_NAME = "n" * 24
 STYLE: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "font.family": "DejaVu Sans",  # matplotlib's own, so no machine's fonts change a plot
@@ -52,10 +53,11 @@ def drawn(chart: Chart, name: str) -> dict[str, bytes]:
     svg, pdf = io.BytesIO(), io.BytesIO()
     with warnings.catch_warnings(action="ignore"), matplotlib.rc_context(STYLE | {"svg.hashsalt": name}):
         figure = _figure(chart)
+        slot = [(x + MARGIN, y + MARGIN) for x, y, _, look in _legend(chart) if look == PICKED]
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {
-        f"{name}.svg": for_the_web(svg.getvalue(), f"{chart.title}. {chart.subtitle}"),
+        f"{name}.svg": for_the_web(svg.getvalue(), f"{chart.title}. {chart.subtitle}", *slot),
         f"{name}.pdf": pdf.getvalue(),
     }
 
@@ -76,7 +78,7 @@ def _figure(chart: Chart) -> Figure:
 
     write(0, 16, chart.title, size=13.2, weight="bold", gid="title|")
     write(0, 35, chart.subtitle, color=QUIET)
-    for x, y, name, look in entries:
+    for x, y, name, look in entries[: len(chart.legend)]:
         dots = [1] * any(one.look == look and one.dots for one in chart.series)
         _draw(axes, Series([(x + 1, y), (x + 12, y), (x + 23, y)], look, dots=dots), transform=sheet)
         write(x + 28, y + 4, name)
@@ -125,7 +127,7 @@ def _name_points(axes: Axes, sheet: Transform, chart: Chart, frame: labels.Box) 
 def _legend(chart: Chart) -> Iterator[tuple[float, float, str, Look]]:
     """Entries flow like words. matplotlib's own legend has columns, and no height until it is drawn."""
     x, y = 0.0, 58.0
-    for name, look in chart.legend:
+    for name, look in [*chart.legend, *[(LONGEST_NAME, PICKED)] * chart.pickable]:
         if x + (width := 28 + _width(name)) > chart.width:
             x, y = 0, y + 18
         yield x, y, name, look

@@ -8,7 +8,7 @@ from ..numbers import interval, number
 from .chart import COLOURS, GUIDE, INK, Axis, Chart, Look, Series, estimate, shortened, within_row
 from .dataset import OTHER, PlottedDataset, PlottedMethod
 
-ROW, QUICKEST = 22, 1e-4
+ROW, QUICKEST, MOST_SUBGROUPS = 22, 1e-4, 20
 VERDICTS = {
     "better": Look(COLOURS[0]),
     "worse": Look("#b85100"),
@@ -39,16 +39,18 @@ def differences(dataset: PlottedDataset) -> Chart | None:
 
 
 def subgroups(dataset: PlottedDataset) -> Chart | None:
+    """Of the first few, where there are many: the tables have them all."""
     methods = [one for one in dataset.methods if one.subgroups and one.look != OTHER]
+    names = dataset.subgroups[:MOST_SUBGROUPS]
     series = [
         _bar(row + within_row(place, len(methods)), one, figure.mean, figure.ci)
-        for row, name in enumerate(dataset.subgroups)
+        for row, name in enumerate(names)
         for place, one in enumerate(methods)
         if (figure := one.subgroups.get(name))
     ]
     legend = [(shortened(one.name), Look(one.look.colour)) for one in methods]
-    title, row = f"{dataset.subgroup_metric} by sex and age", 10 * len(methods) + 18
-    return _rows(dataset, title, dataset.subgroup_metric, dataset.subgroups, series, row, legend=legend)
+    title, row = f"{dataset.subgroup_metric} by subgroup", 10 * len(methods) + 18
+    return _rows(dataset, title, dataset.subgroup_metric, names, series, row, legend=legend)
 
 
 def quality_against_time(dataset: PlottedDataset) -> Chart | None:
