@@ -1,5 +1,6 @@
 """Headless Chromium, driven over its debugging pipe. It can resolve no host."""
 
+import base64
 import itertools
 import json
 import os
@@ -13,6 +14,7 @@ FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
     "--disable-gpu",
+    "--hide-scrollbars",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
@@ -54,6 +56,11 @@ class Tab:
 
     def evaluate(self, expression):
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
+
+    def screenshot(self, top, height):
+        """A PNG of this strip of the page."""
+        clip = {"x": 0, "y": top, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
+        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
 
     def _seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
