@@ -56,7 +56,9 @@ def _question(cohort: Cohort) -> Question:
 def _named(cohort: Cohort, target: str, codes: Sequence[str]) -> str:
     code = codes[0] if len(codes) == 1 else target
     name = code_name(code, cohort.code_names)
-    return f"{target} ({name})" if name and name.lower() != target.lower() else target
+    if not name or name.lower() == target.lower():
+        return target
+    return f"{name} ({code})" if target == code else f"{target} ({name})"
 
 
 def _left_out(steps: Sequence[Attrition]) -> list[LeftOut]:

@@ -17,17 +17,16 @@ def follow_up_in_words(cohort: CohortResult) -> list[str]:
     """The risk too."""
     sentences, unit = [], "row" if cohort.several_rows else "patient"
     if cohort.risk is not None:
-        how = ", with weights for those who are not in the cohort" * (
-            cohort.weighted and not cohort.follow_up
+        how = (
+            ", weighted" + " for those lost to follow-up" * bool(cohort.follow_up) if cohort.weighted else ""
         )
-        how = how or ", weighted for those lost to follow-up" * cohort.weighted
         sentences.append(f"The risk is {percent(cohort.risk)}{how}.")
     if after := cohort.follow_up:
-        days = "" if after.mean_days is None else f"{after.mean_days:,.0f} days on average; "
-        lost, died = (counted(number, unit) for number in (after.lost, after.died))
-        sentences.append(
-            f"Follow-up: {days}lost before the horizon: {lost}; died without the outcome: {died}."
+        lost, died = (
+            "a hidden number" if one is None else counted(one, unit) for one in (after.lost, after.died)
         )
+        days = "" if after.mean_days is None else f"{after.mean_days:,.0f} days on average; "
+        sentences.append(f"Follow-up: {days}{lost} lost, {died} died without the outcome.")
     return sentences
 
 
@@ -36,11 +35,13 @@ def steps_of_people(steps: Sequence[LeftOut]) -> list[LeftOut]:
     return [step for step in steps if step.patients != 0 or step.rows != 0]
 
 
-def step_in_words(step: LeftOut, several_rows: bool) -> str:
+def step_in_words(step: LeftOut) -> str:
     """Patients, and rows where those are counted apart."""
-    if not several_rows or step.rows == 0:
-        return count(step.patients) + " patients" * several_rows
-    return f"{count(step.patients)} patients, {count(step.rows)} rows"
+    counts = {"patient": step.patients, "row": step.rows}
+    words = [
+        f"{unit}s hidden" if one is None else counted(one, unit) for unit, one in counts.items() if one != 0
+    ]
+    return ", ".join(words)
 
 
 def records_table(steps: Sequence[LeftOut]) -> Table:

@@ -60,7 +60,9 @@ class Tab:
     def screenshot(self, top, height):
         """A PNG of this strip of the page."""
         clip = {"x": 0, "y": top, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
-        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
+        return base64.b64decode(
+            self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
+        )
 
     def _seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]

@@ -67,7 +67,8 @@ def _figure(chart: Chart) -> Figure:
     rows = [] if isinstance(chart.y, Axis) else chart.y
     entries = list(_legend(chart))
     top = (entries[-1][1] + 22 if entries else 52) + 14 * bool(chart.rule and chart.rule[2])
-    left = max(map(_width, rows)) + 22 if rows else 58
+    ticks = list(map(chart.y.form, _ticks(chart.y))) if isinstance(chart.y, Axis) else []
+    left = max(map(_width, rows)) + 22 if rows else max([58, *(_width(tick) + 26 for tick in ticks)])
     right, bottom = chart.width - 18 - 72 * bool(chart.remarks), top + chart.height
     width, height = chart.width + 2 * MARGIN, bottom + 44 + 2 * MARGIN
     figure = FigureCanvasSVG(Figure((width / 72, height / 72), dpi=72)).figure
