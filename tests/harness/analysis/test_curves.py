@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from harness import Predictions
@@ -48,6 +49,33 @@ def test_calibration_shows_true_risks_on_the_diagonal_and_halved_ones_above_it()
         )
         assert 8 <= len(predicted) <= 11
         assert observed == pytest.approx(factor * predicted, abs=0.02)
+
+
+def test_the_interval_of_a_point_is_wilsons_and_repeated_rows_do_not_narrow_it():
+    labels = np.arange(200) < 50
+    expected = binomtest(50, 200).proportion_ci(method="wilson")
+    for copies in (1, 3):
+        rows = fold(np.tile(labels, copies), np.full(200 * copies, 0.3))
+        drawn = curves.risk_bands([rows], [np.full(200 * copies, 1 / copies)], False).calibration()
+        assert [drawn[f"calibration-{end}"][0][1] for end in ("low", "high")] == pytest.approx(
+            expected, abs=1e-4
+        )
+
+
+def test_the_spread_gives_the_percentiles_of_the_risks():
+    labels, risk = calibrated(20_000)
+    risks, below = np.transpose(risk_bands([fold(labels, risk)], False).spread())
+    assert np.interp([0.1, 0.5, 0.9], below, risks) == pytest.approx(
+        np.quantile(risk, [0.1, 0.5, 0.9]), abs=0.005
+    )
+
+
+def test_a_weight_of_two_is_a_row_twice_in_recall_against_k():
+    random = np.random.default_rng(0)
+    labels, scores, weights = random.random((60, 6)) < 0.2, random.random((60, 6)), random.integers(1, 3, 60)
+    twice = fold(np.repeat(labels, weights, axis=0), np.repeat(scores, weights, axis=0))
+    expected = recall_by_k([twice], [np.ones(weights.sum())], True)
+    assert recall_by_k([fold(labels, scores, weights)], [np.ones(60)], True) == expected
 
 
 def test_net_benefit_matches_its_definition():

@@ -178,7 +178,7 @@ def split_cohort(seed, patients, most_rows):
     cohort = of_patients(person, case, strata={"site": np.array(SITES)[site]})
     histories = replace(cohort.labelled.histories, sex=np.where(sex == 2, -1, sex))
     cohort = replace(cohort, labelled=replace(cohort.labelled, histories=histories))
-    split = Split(0, 0, *(np.flatnonzero(role == part) for part in range(3)))
+    split = Split(*(np.flatnonzero(role == part) for part in range(3)))
     return exact_and_shown(cohort, [split], subgroups=["site"]), (person, case.astype(int), role, site, sex)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -29,3 +31,36 @@ def test_a_worked_example():
 def test_with_several_targets_a_case_has_any_new_disease():
     rows = table([[1, 0], [0, 1], [1, 1], [0, 0]], [50] * 4, [0] * 4)
     assert rows["Patients (a case has any new disease)"] == ("3", "1", None)
+
+
+def test_strata_attributes_and_the_commonest_conditions():
+    people = [
+        ["attr:smoker=yes", ("attr:smoker=no", 9), "icd9:428.0", ("icd9:428.0", 3), ("icd9:428.0", 4), "x:1"],
+        ["attr:smoker=no", "x:1", "attr:site=a"],
+        ["attr:smoker=no", "atc:A", "attr:bmi"],
+        ["atc:A", "attr:bmi"],
+    ]
+    data = labelled(people, [1, 1, 0, 0])
+    value = np.where(
+        np.array(data.histories.codes)[data.histories.code] == "attr:bmi", 10.0 * data.histories.row, np.nan
+    )
+    data = replace(data, histories=replace(data.histories, value=value))
+    strata, names = {"site": np.array(["a", "b", "a", ""])}, {"x:1": "Ague"}
+    rows = table_one(Cohort(data, np.arange(4).astype(str), strata=strata, code_names=names))
+    assert [(row.section, row.characteristic, row.cases, row.controls) for row in rows if row.section] == [
+        ("Strata", "site: a, n (%)", "1 (50.0)", "1 (50.0)"),
+        ("Strata", "site: b, n (%)", "1 (50.0)", "0 (0.0)"),
+        ("Strata", "site unknown, n (%)", "0 (0.0)", "1 (50.0)"),
+        ("Attributes", "bmi, mean (SD)", "-", "25.0 (7.1)"),
+        ("Attributes", "bmi unknown, n (%)", "2 (100.0)", "0 (0.0)"),
+        ("Attributes", "smoker: no, n (%)", "1 (50.0)", "1 (50.0)"),
+        ("Attributes", "smoker: yes, n (%)", "1 (50.0)", "0 (0.0)"),
+        ("Attributes", "smoker unknown, n (%)", "0 (0.0)", "1 (50.0)"),
+        ("Commonest conditions", "Ague (x:1), n (%)", "2 (100.0)", "0 (0.0)"),
+        (
+            "Commonest conditions",
+            "Congestive heart failure, unspecified (icd9:428.0), n (%)",
+            "1 (50.0)",
+            "0 (0.0)",
+        ),
+    ]

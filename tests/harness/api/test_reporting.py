@@ -3,19 +3,15 @@ import html
 import json
 import re
 import shutil
-from dataclasses import replace
-from html.parser import HTMLParser
 from xml.etree.ElementTree import fromstring
 
 import numpy as np
 import pytest
-from browser import chromium
+from pages import AWKWARD, BROKEN, Page, cohort, counting
 
 import harness
-from builders import labelled
-from harness import Attrition, Cohort, Method, Sampling
+from harness import Attrition, Sampling
 
-AWKWARD = ["<script>", "=1+1", "50%_a&b"]
 ONE_TARGET = {
     "leaderboard",
     "differences",
@@ -23,6 +19,7 @@ ONE_TARGET = {
     "roc",
     "precision-recall",
     "calibration",
+    "spread",
     "decision",
     "subgroups",
 }
@@ -33,51 +30,6 @@ from harness import Metric, hookimpl
 def harness_metrics():
     return [Metric("<i>mine</i>", lambda fold: 0.25), Metric("undefined", lambda fold: float("nan"))]
 """
-
-
-def cohort(patients=400, targets=1, share=0.4, **fields):
-    """Real patients, as far as the harness knows: cases have more events, and seven are over 80."""
-    random = np.random.default_rng(0)
-    labels = random.random((patients, targets)) < share
-    events = [[("x:<script>", day) for day in range(random.poisson(3 + 3 * case))] for case in labels[:, 0]]
-    age = np.where(np.arange(patients) < 7, 90, random.uniform(20, 64, patients))
-    data = labelled(events, labels, age, random.integers(2, size=patients))
-    data = replace(data, targets=[*AWKWARD, *data.targets][:targets])
-    return Cohort(data, np.array([f"secret-{row:04}" for row in range(patients)]), **fields)
-
-
-def counting(name, **record):
-    class Counting:
-        def __init__(self, seed, noise=1.0):
-            self.noise = noise
-
-        def fit(self, train, tuning):
-            self.targets = len(train.targets)
-            return harness.FitReport([f"a note on {name}"])
-
-        def predict(self, histories):
-            jitter = np.sin(np.outer(histories.age, np.arange(self.targets) + len(name)) * 1000)
-            return np.diff(histories.indptr)[:, None] + self.noise * jitter
-
-    return Method(name, Counting, **record)
-
-
-BROKEN = Method("broken", lambda seed: 1 / 0)
-
-
-class Page(HTMLParser):
-    def __init__(self, folder):
-        super().__init__()
-        self.tags, self.parts = set(), []
-        self.feed((folder / "report.html").read_text("utf-8"))
-        self.text = " ".join(" ".join(self.parts).split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        if self.lasttag != "style":
-            self.parts.append(data)
 
 
 def plots(folder):
@@ -101,20 +53,25 @@ def study(tmp_path_factory):
 def test_the_page_opens_with_the_answer_and_has_its_sections_in_order(study):
     best = study.summary["datasets"][0]["methods"][0]
     expected = [
+        "How well can we predict <script>?",
         f"{best['name']} scored highest, with AUROC {best['metrics']['auroc']['mean']:.3f}",
         "Leaderboard",
         "ZeroDivisionError",
         "Is any method better than <script>?",
-        "Quality against time",
+        "Is the cohort large enough?",
+        "Every method's scores were rescaled",
+        "Spread of the risks",
         "ROC curve",
         "Precision and recall",
-        "Calibration",
         "Decision curve",
-        "By sex and age",
-        "too young hidden",
+        "AUROC by subgroup",
+        "In the source 443 patients",
+        "too young patients hidden",
         "Table 1",
+        "Quality against time",
         "--repeats 2",
         f"numpy {np.__version__}",
+        "20a Flow of patients, outcomes and follow-up Who was studied",
     ]
     assert re.search(".*".join(map(re.escape, expected)), Page(study.folder).text)
 
@@ -123,7 +80,7 @@ def test_only_plots_of_risk_say_that_they_are_at_the_sampled_ratio(study):
     texts = {kind: " ".join(text) for kind, text in plots(study.folder).items()}
     assert set(texts) == ONE_TARGET
     marked = {kind for kind, text in texts.items() if "at the sampled ratio" in text}
-    assert marked == {"precision-recall", "calibration", "decision"}
+    assert marked == {"precision-recall", "calibration", "spread", "decision"}
     assert "simulated" not in " ".join([Page(study.folder).text, *texts.values()]).lower()
 
 
@@ -196,7 +153,7 @@ def test_several_datasets_and_targets_tuned_on_one_split_with_plugin_metrics(tmp
     expected = [
         "(and rank) on each dataset",
         "Recall against k",
-        "recall@5 by sex and age",
+        "recall@5 by subgroup",
         "Tuned parameters",
     ]
     assert all(words in text for words in [*expected, "<i>mine</i>", "at a prevalence of 0.01", "--tune"])
@@ -224,17 +181,3 @@ def test_nothing_of_an_earlier_report_outlives_the_next_run(study, tmp_path):
         path.name for path in folder.rglob("*") if path.suffix in (".html", ".svg") or path.stem == "figures"
     ]
     assert sorted(left) == ["2024-final-roc.svg", "figures"]
-
-
-def test_in_a_browser_the_page_fetches_nothing_fits_a_phone_and_picks_out_a_method(study, tmp_path):
-    page, fetching = study.folder / "report.html", tmp_path / "fetching.html"
-    fetching.write_text(page.read_text("utf-8").replace("<main>", '<main><img src="missing.png">'), "utf-8")
-    with chromium(tmp_path / "profile") as tab:
-        assert len(tab.open(fetching, 1280)) == 2
-        for width in (1280, 360):
-            assert tab.open(page, width) == [page.as_uri()]
-            assert tab.evaluate("document.documentElement.scrollWidth") <= width
-            assert tab.evaluate("document.querySelectorAll('svg').length") == len(ONE_TARGET)
-        weight = "getComputedStyle(document.querySelector('.m0 > path')).strokeWidth"
-        assert tab.evaluate(weight) == "2px"
-        assert tab.evaluate(f"document.querySelector('[value=m0]').click(); {weight}") == "4px"

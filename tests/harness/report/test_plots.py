@@ -28,7 +28,9 @@ def plots(*methods, **curves):
 
 
 def texts(svg):
-    return [text.text for text in svg.findall(".//{*}text")]
+    return [
+        text.text for text in svg.findall(".//{*}text") if text not in svg.findall("*[@display='none']/*")
+    ]
 
 
 def dots(svg):
