@@ -180,7 +180,7 @@ def _method(method: MethodResult, ranking: str, dataset: DatasetCounts, hidden: 
     versus = method.versus_reference and method.versus_reference.but(mcnemar_p=None)  # it gives two counts
     by_decisions = method.status == "ok" and (method.metrics[ranking].uses_decisions or counts.two_scores)
     if versus and (metrics[ranking].ci is None or (by_decisions and is_small(*counts.discordant))):
-        versus = versus.but(ci=None, p=None, p_unadjusted=None, p_no_worse=None)
+        versus = versus.but(ci=None, p=None, p_unadjusted=None, p_no_worse=None, detectable=None)
     return method.but(metrics=metrics, error=error, versus_reference=versus, counts=None)
 
 

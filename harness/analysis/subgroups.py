@@ -12,7 +12,7 @@ from .counts import cases_and_controls, is_tested, patients_by_target
 from .evaluation import Evaluation
 from .groupings import Grouping, by_age, by_sex, by_text
 from .small_counts import SMALL, is_small, patients_among, publishable_parts
-from .within_folds import Subsets
+from .subsets import Subsets
 
 Results = dict[str, dict[str, SubgroupResult]]
 
@@ -72,7 +72,7 @@ def target_rows(evaluation: Evaluation, methods: Sequence[str]) -> list[Group]:
     if len(data.targets) == 1:
         return []
     subsets, risks = _subsets(evaluation, methods), cohort.risk_among(tested)
-    metrics = [one for one in evaluation.metrics if one.name in ("auroc", *CALIBRATION)]
+    metrics = [one for one in evaluation.target_metrics if one.name in ("auroc", *CALIBRATION)]
     at_risk, cases = data.at_risk & tested[:, None], data.cases & tested[:, None]
     patients, with_case, with_control, already_ill = (
         patients_by_target(cohort, cells)

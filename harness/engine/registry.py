@@ -111,7 +111,9 @@ def load_registry(files: Sequence[PluginFile] = ()) -> Registry:
             with calling_plugin(f"the installed plugin {code} will not load, so it is left out"):
                 records = _records(code)
         except BadInput as error:
-            log.warning("%s", error)
+            log.warning(
+                "%s", error, extra={"wording": "An installed plugin will not load, so it is left out."}
+            )
             continue
         origin = "built-in" if package_of(code) == BUILT_IN else point.dist.name if point.dist else point.name
         registry.add(records, origin, code)

@@ -102,7 +102,7 @@ def protocol(dataset: DatasetResult, settings: Experiment) -> str:
         "holdout": "a held-out fifth",
         "temporal": "tested on the latest fifth of the cut-offs",
         "external": f"tested on {settings.test_dataset}{external or ''}",
-        "leave-one-out": f"tested on each {getattr(settings, 'by', '')} in turn",
+        "leave-one-out": f"tested on each {settings.by} in turn",
         "given": "split as the data says",
     }[settings.protocol]
 
@@ -123,17 +123,28 @@ def rescaling(dataset: DatasetResult) -> str:
 
 def sufficiency(dataset: DatasetResult) -> str:
     """How sure the best figure is, and the smallest difference that the run could have found."""
-    if not dataset.featured:
+    if not (
+        rows := [row for row in dataset.finished if dataset.featured and row.name not in dataset.unshown]
+    ):
         return ""
-    best, metric, sentences = dataset.featured[0], label(dataset.ranking_metric), []
-    if ci := next(one for one in dataset.methods if one.name == best).metrics[dataset.ranking_metric].ci:
-        sentences.append(f"The {metric} of {best} is known to within about ±{(ci[1] - ci[0]) / 2:.3f}.")
-    if dataset.smallest_difference is not None:
+    metric, sentences = label(dataset.ranking_metric), []
+    if ci := rows[0].metrics[dataset.ranking_metric].ci:
         sentences.append(
-            f"This run had an 80% chance to find a difference of {dataset.smallest_difference:.3f} in {metric} between "
-            f"a typical method and {dataset.reference}. A smaller one may be there, and go unnoticed. "
-            "To find one half the size takes about four times the cases."
+            f"The {metric} of {rows[0].name} is known to within about ±{(ci[1] - ci[0]) / 2:.3f}."
         )
+    found = {
+        row.name: gap for row in rows if row.versus_reference and (gap := row.versus_reference.detectable)
+    }
+    for name, gap in list(found.items())[:1]:
+        span = f" (from {min(found.values()):.3f} to {max(found.values()):.3f} over all the methods)" * (
+            len(found) > 1
+        )
+        sentences += [
+            f"The smallest difference in {metric} that this run could have found between {name} and "
+            f"{dataset.reference} is {gap:.3f}{span}.",
+            "A true difference of that size is found four times in five, and a smaller one may well be missed.",
+            "To find one half the size takes about four times the patients.",
+        ]
     return " ".join(sentences)
 
 

@@ -109,7 +109,6 @@ class DatasetResult(CohortResult):
     window: Window
     digest: str
     methods: list[MethodResult]  # best first, and failures last
-    smallest_difference: float | None = None  # from the reference, that the run had the power to find
     parts: dict[Part, Size] = {}  # with several folds, their mean
     subgroups: list[Group] = []  # of those tested
     by_target: list[Group] = []  # the same, where there are several

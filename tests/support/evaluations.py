@@ -28,11 +28,12 @@ def evaluation_of(cohort, scores, splits=None, ranking=None, **fields):
     data, nobody = cohort.labelled, np.arange(0)
     folds = [Fold(one.repeat, one.fold, one.test, one.train, one.tuning) for one in splits or []]
     folds = folds or [Fold(0, 0, np.arange(len(cohort)), nobody, nobody)]
+    weights = np.broadcast_to(1.0 if cohort.weight is None else cohort.weight[:, None], data.labels.shape)
     methods = []
     for name, flat in scores.items():
         pairs = list(zip(np.reshape(flat, (len(folds), *data.labels.shape)), folds, strict=True))
         tested = [
-            Predictions(data.labels, data.at_risk, one, expit(one), one > 0, np.ones_like(one))[fold.rows]
+            Predictions(data.labels, data.at_risk, one, expit(one), one > 0, weights)[fold.rows]
             for one, fold in pairs
         ]
         tuning = [one[fold.tuning] for one, fold in pairs]

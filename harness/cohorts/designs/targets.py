@@ -60,7 +60,7 @@ def matching(
         message = f'In {key}, "{entry}" matches no code in the source{others}. {nearest}'
         if not found and not may_be_absent:
             raise BadInput(message)
-        log.warning("%s", message)
+        log.warning("%s", message, extra={"wording": "A code of the study matches none in the source."})
     if not outcome.one_icd_version:
         _refuse_missed_systems(key, listed, found, index)
     return sorted(found)

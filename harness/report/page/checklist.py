@@ -49,7 +49,7 @@ def items(summary: Summary, contents: Contents) -> Iterator[tuple[str, str, str,
     }
     aliases = {
         "study": ("repeat", any(one.study for one in summary.datasets)),
-        "sites": ("subgroups", bool(getattr(summary.settings, "by", None))),
+        "sites": ("subgroups", summary.settings.protocol == "leave-one-out"),
         "external": ("cohort", any(one.external for one in summary.datasets)),
     }
     places |= {key: places[home] for key, (home, applies) in aliases.items() if applies and home in places}

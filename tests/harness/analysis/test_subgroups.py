@@ -1,14 +1,16 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evaluations import cohort_with, evaluation_of
+from evaluations import METRICS, cohort_with, evaluation_of
 from harness.analysis.groupings import by_age
 from harness.analysis.leaderboard import leaderboard
 from harness.analysis.subgroups import by_subgroup
 from harness.engine.splits import make_splits
+from runs import run_toys
 
 
 def of_unknown_age(labels, sex):
@@ -58,3 +60,35 @@ def test_a_group_needs_eleven_cases_and_eleven_controls(cases, controls, shown):
     labels = np.arange(cases + controls) < cases
     cohort = of_unknown_age(labels, np.zeros(len(labels)))
     assert bool(by_subgroup(evaluation_of(cohort, {"a": np.arange(len(labels)) % 7.0}))["a"]) == shown
+
+
+def test_each_target_has_a_row_of_those_at_risk_with_its_own_weighted_auroc():
+    random = np.random.default_rng(0)
+    labels, at_risk, weight = (
+        random.random((500, 3)) < 0.3,
+        random.random((500, 3)) < 0.8,
+        random.uniform(1, 3, 500),
+    )
+    scores, cohort = (
+        labels * np.array([0, 1, 3]) + random.normal(size=labels.shape),
+        cohort_with(labels, weight=weight),
+    )
+    cohort = replace(cohort, labelled=replace(cohort.labelled, at_risk=at_risk))
+    evaluation = evaluation_of(cohort, {"a": scores}, target_metrics=[METRICS["auroc"]])
+    rows = leaderboard(evaluation, seed=0).by_target
+    assert len(rows) == 3
+    for row, ill, score, among in zip(rows, labels.T, scores.T, at_risk.T, strict=True):
+        assert (row.rows, row.cases) == (among.sum(), ill[among].sum())
+        assert row.risk == pytest.approx(np.average(ill[among], weights=weight[among]))
+        expected = roc_auc_score(ill[among], score[among], sample_weight=weight[among])
+        assert row.result("a", "auroc").mean == pytest.approx(expected)
+
+
+def test_the_terminal_has_a_row_for_each_site_and_a_small_site_takes_another_with_it():
+    site = np.repeat(["east", "north", "south", "west"], [200, 100, 150, 24])
+    cohort = cohort_with(np.arange(474) % 3 == 0, strata={"site": site}, simulated=False)
+    run = run_toys("means", cohort, protocol="leave-one-out", by="site", debug=True)
+    assert re.search(r"site: east +200 +67 +0\.\d+ \(.*\n.*\n.*\nsite: west +24 +8 +too few", str(run))
+    shown = {row.name: row for row in run.published.datasets[0].subgroups if row.variable == "site"}
+    assert [name for name, row in shown.items() if row.cases is None] == ["north", "west"]
+    assert [name for name, row in shown.items() if row.methods] == ["east", "south"]
