@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit, ndtri
 
-from harness import Cohort, Histories, Labelled, Metric, Predictions, Sampling
-from harness.analysis.calibration import Calibration, calibrated
+from harness import Cohort, Histories, Labelled, Metric, Sampling
+from harness.analysis.calibration import Calibration, calibrated, uncalibrated, weight_of
 from harness.analysis.evaluation import Evaluation, Fold, MethodPredictions
 from harness.core.plugins import ranking_metric
 from harness.engine.splits import make_splits
@@ -77,13 +77,18 @@ class Setting:
     protocol: str = "kfold"
     folds: int = 5
     repeats: int = 1
+    weights: float = 0  # the SD of their logarithm
+    sites: tuple[float, ...] = ()  # each one's share of the patients, for leave-one-out
+    site_spread: float = 0  # the SD, among sites, of the factor on each method's signal
 
     def __call__(self, seed):
         random = np.random.default_rng(seed)
         cohort = self._cohort(random)
         splits = [
             replace(split, train=split.train[: round(self.train_fraction * len(split.train))])
-            for split in make_splits(self.name, cohort, self.protocol, self.folds, self.repeats, seed)
+            for split in make_splits(
+                self.name, cohort, self.protocol, self.folds, self.repeats, seed, by=self._by
+            )
         ]
         y, common = cohort.labelled.labels.astype(float), self._noise(random)
         directions = np.linalg.qr(random.normal(size=(self.features, y.shape[1])))[0].T
@@ -91,12 +96,20 @@ class Setting:
         scores = {}
         for name in [*map(str, range(self.methods)), "ahead"]:
             signal = np.sqrt(2) * ndtri(self.auroc + GAIN * (name == "ahead")) * (y - self.cases) @ directions
+            if self.sites:
+                signal *= random.normal(1, self.site_spread, len(self.sites))[
+                    cohort.strata["site"].astype(int), None
+                ]
             x = signal + np.sqrt(self.shared) * common + np.sqrt(1 - self.shared) * self._noise(random)
             everybody = [self.learner(x, y, split, random) for split in splits]
             scores[name] = [
                 (one[split.test], one[split.tuning]) for one, split in zip(everybody, splits, strict=True)
             ]
-        return evaluation_of(cohort, splits, scores, self.rankings)
+        return replace(evaluation_of(cohort, splits, scores, self.rankings), by=self._by)
+
+    @property
+    def _by(self):
+        return "site" if self.sites else None
 
     def _noise(self, random):
         noise = random.normal(size=(self.patients, self.features))
@@ -117,7 +130,13 @@ class Setting:
         targets = list(map(str, range(len(self.cases))))
         data = Labelled(nobody, labels, np.ones_like(labels), targets, [[]] * len(targets))
         sets = rows // self.unit if self.unit > 1 else None
-        return Cohort(data, rows.astype(str), matched_set=sets, sampling=self.sampling, simulated=True)
+        cohort = Cohort(data, rows.astype(str), matched_set=sets, sampling=self.sampling, simulated=True)
+        if self.weights:
+            cohort = replace(cohort, weight=random.lognormal(0, self.weights, self.patients))
+        if self.sites:
+            site = random.choice(len(self.sites), self.patients, p=np.divide(self.sites, sum(self.sites)))
+            cohort = replace(cohort, strata={"site": site.astype(str)})
+        return cohort
 
 
 def evaluation_of(cohort, splits, scores, rankings):
@@ -127,11 +146,11 @@ def evaluation_of(cohort, splits, scores, rankings):
     only_ranks = population is None and {*rankings} <= {"auroc", "auprc", "recall@5", "precision@5"}
 
     def predictions(split, test, tuning):
-        cells = data.labels[split.test], data.at_risk[split.test]
         if only_ranks:
-            return Predictions.of_scores(*cells, test)
+            return uncalibrated(cohort, split.test, test)
+        cells = data.labels[split.test], data.at_risk[split.test]
         calibration = Calibration.fit(tuning, cohort, split.train, split.tuning)
-        return calibrated(test, calibration, *cells, population, population)
+        return calibrated(test, calibration, *cells, population, population, weight_of(cohort, split.test))
 
     methods = [
         MethodPredictions(

@@ -23,6 +23,15 @@ from .simulated_comparisons import METRICS, Setting, evaluation_of, sometimes_ba
 COHORT = Sampling()
 PLAIN = Setting("Plain", runs=1000)
 BAD_FITS = Setting("One fit in five goes badly", learner=sometimes_bad)
+SITES = Setting(
+    "Ten unequal sites that differ",
+    methods=6,
+    cases=(0.3,),
+    sampling=COHORT,
+    protocol="leave-one-out",
+    sites=tuple(1 / np.arange(1, 11)),
+    site_spread=0.25,
+)
 SETTINGS = [
     PLAIN,
     Setting("Methods share 90 % of their noise", shared=0.9),
@@ -58,6 +67,11 @@ SETTINGS = [
     Setting("A cohort, 5 % cases", 300, 6, ("specificity",), cases=(0.05,), sampling=COHORT),
     Setting("12 targets, some rare", 300, 6, cases=tuple(np.geomspace(0.005, 0.2, 12)), sampling=COHORT),
     Setting("Reweighted to 5 %", 300, 6, ("auprc", "brier", "ppv"), sampling=Sampling(True, prevalence=0.05)),
+    Setting("Unequal weights", 300, 6, ("auroc", "brier"), cases=(0.3,), sampling=COHORT, weights=0.8),
+    SITES,
+    replace(SITES, name="Ten unequal sites that are alike", site_spread=0),
+    replace(SITES, name="Four sites, one with 70 %", sites=(7, 1, 1, 1)),
+    replace(SITES, name="200 small sites", sites=(1,) * 200),
 ]
 LEARNERS = ["logistic-regression", "naive-bayes", "lightgbm"]
 REAL_RUNS, REAL_PATIENTS = 100, 800

@@ -27,7 +27,7 @@ def recipe(bench: Bench) -> Iterator[Section]:
 
     yield _ranks(bench, sample(0, 0), folds)
     yield _comparison(bench, {f"group {group}": sample(1, group) for group in range(1, groups + 1)}, folds)
-    replicated = np.concatenate([np.resize(rows, assessed // 2) for rows in (cases, controls)])
+    replicated = np.concatenate([np.resize(rows[size:], assessed // 2) for rows in (cases, controls)])
     yield _assessment(
         bench, sample(0, 0), replace(cohort[replicated], patient=np.char.mod("copy %d", np.arange(assessed)))
     )

@@ -120,12 +120,19 @@ def test_a_known_prevalence_reweights_unless_the_sample_is_matched():
     assert rows(known.summary)["means"]["metrics"]["brier"]["folds"][0] == approx(brier)
 
 
-def test_an_external_test_warns_of_shared_ids_and_of_few_shared_codes(caplog):
-    cohort = load(0)
-    elsewhere = replace(cohort.labelled, histories=cohort.labelled.histories.renamed(str.upper))
-    run_toys(dataset=cohort, protocol="external", test_dataset=replace(cohort, labelled=elsewhere))
-    assert "share 200 patient ids" in caplog.text
-    assert "shares few codes" in caplog.text
+def test_each_dataset_keeps_its_own_warnings_and_the_run_keeps_the_rest(caplog):
+    def respelt(cohort):
+        histories = cohort.labelled.histories.renamed(str.upper)
+        return replace(cohort, labelled=replace(cohort.labelled, histories=histories))
+
+    datasets = {"near": respelt(load(2)), "far": load(0)}
+    run = run_toys(
+        dataset=datasets, protocol="external", test_dataset=respelt(load(1)), versions={"toys.py": "0"}
+    )
+    near, far = run.exact.datasets
+    assert (near.warnings, ["shares few codes" in one.text for one in far.warnings]) == ([], [True])
+    assert ["was run with 0" in one.text for one in run.exact.warnings] == [True]
+    assert caplog.text.count("shares few codes") == 1
 
 
 def test_several_datasets_get_a_table_of_ranks():
