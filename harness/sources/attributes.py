@@ -109,11 +109,11 @@ def _same(category: str | None, number: float | None) -> str:
 
 
 def _cells(database: Database, source: PatientColumn) -> DistinctValues:
-    cells = distinct(database, source.table.sql, name(source.name))
     if source.name.casefold() == source.patient.casefold() or IDENTIFIES.fullmatch(source.name):
         raise refusal(source, "it identifies patients")
     if TELLS_OF_DEATH.fullmatch(source.name):
         raise refusal(source, TOO_LATE)
+    cells = distinct(database, source.table.sql, name(source.name))
     sample = cells.values[:: len(cells.values) // 20 + 1]
     if is_typed(source.table, source.name) or 2 * sum(map(_is_date, sample)) > len(sample):
         raise refusal(source, "it holds dates, which may lie after the cut-off. Give them as events")
@@ -141,7 +141,7 @@ def _numbers(database: Database, source: PatientColumn, values: Sequence[str]) -
     """None for a category, as is a number with a leading zero, or one in a column such as `state_code`."""
     if HOLDS_CODES.fullmatch(source.name):
         return [None] * len(values)
-    numbers = amounts_of(values)
+    numbers = amounts_of([unicodedata.normalize("NFKC", value) for value in values])
     for value, number in zip(values, numbers, strict=True):
         if number is None and amounts_of([value]) != [None]:  # 1,200 among both decimal marks
             raise bad_cell(database, source.table, source.name, value, NOT_AN_AMOUNT)
@@ -174,8 +174,7 @@ def _first_rows(
             FROM {table.sql} source {date.join("days")}
             LEFT JOIN {places} cells ON cells.raw = source.{name(source.name)})
         SELECT DISTINCT * FROM rows WHERE id IS NOT NULL
-        QUALIFY place IS NOT NULL AND rank() OVER (PARTITION BY id ORDER BY date NULLS FIRST) = 1
-            OR {every} AND place IS NOT NULL"""
+        QUALIFY place IS NOT NULL AND ({every} OR rank() OVER (PARTITION BY id ORDER BY date NULLS FIRST) = 1)"""
     )
     if not every:
         for (who,) in database.rows(

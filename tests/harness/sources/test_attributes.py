@@ -62,10 +62,11 @@ def test_a_cell_means_the_same_whoever_else_is_in_the_table(cells):
 
 
 def test_decimal_commas_and_columns_of_codes():
-    people = [("a", "27,5", 26), ("b", "1.200,5", 5)]
+    people = [("a", "27,5", 26), ("b", "1.200,5", 5), ("c", "\uff12\uff15", "")]
     assert described(tables("id,bmi,state_code", people, attributes=["bmi", "state_code"]))[0] == {
         "a": {"attr:bmi": 27.5, "attr:state_code=26": None},
         "b": {"attr:bmi": 1200.5, "attr:state_code=5": None},
+        "c": {"attr:bmi": 25},
     }
 
 

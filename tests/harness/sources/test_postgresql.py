@@ -215,7 +215,10 @@ def test_a_password_reaches_no_output(server):
     result = harness.run(["age-sex"], study, out="out", protocol="holdout")
     written = [path.read_bytes() for path in Path().rglob("*") if path.is_file() and path != study]
     assert len(written) > 5
-    assert not any(b"s3cret" in content for content in [*written, repr((read, result)).encode()])
+    assert not any(
+        b"s3cret" in content
+        for content in [*written, repr((read, result, harness.cohort(study).study)).encode()]
+    )
 
 
 def test_a_missing_driver_is_named(monkeypatch):
