@@ -90,6 +90,64 @@ def test_landmark_through_logistic_regression(benchmark, record, population, sca
     record("the limit for a million people", cost.gigabytes, 12, 1, "GB")
 
 
+DISCHARGES = """
+[[source.events]]
+path = "stays.parquet"
+patient = "patient"
+date = "admitted"
+code_is = "event:admission"
+
+[[source.events]]
+path = "stays.parquet"
+patient = "patient"
+date = "discharged"
+code_is = "event:discharge"
+
+[[source.events]]
+path = "tests.parquet"
+patient = "patient"
+date = "date"
+code = "test"
+system = "lab"
+value = "result"
+
+[outcome]
+codes = ["event:admission"]
+recurrent = true
+
+[design]
+kind = "landmark"
+date = { each = ["event:discharge"] }
+horizon_days = 30
+"""
+
+
+def with_stays(records):
+    """Beside their diagnoses, people get 0 to 3 stays and 30 results of 200 tests, at random while observed."""
+    people = f"'{records.with_name('patients.parquet')}'"
+    someday = """start::DATE + (hash(patient, n, '{}') % ("end"::DATE - start::DATE + 1)::UBIGINT)::INTEGER"""
+    tables = {
+        "stays": f"""SELECT patient, {someday.format("stay")} AS admitted, admitted + 1 + 2 * n::INTEGER AS discharged
+            FROM {people}, range(3) numbers(n) WHERE n < hash(patient) % 4""",
+        "tests": f"""SELECT patient, {someday.format("test")} AS date, 't' || hash(patient, n) % 200 AS test,
+            hash(n, patient) % 100000 / 100 AS result FROM {people}, range(30) numbers(n)""",
+    }
+    copies = "; ".join(f"COPY ({sql}) TO '{records.with_name(name)}.parquet'" for name, sql in tables.items())
+    measure(sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", copies)
+    study = records.with_name("discharges.toml")
+    study.write_text(records.read_text().partition("[outcome]")[0] + DISCHARGES)
+    return study
+
+
+def test_every_discharge_with_values(benchmark, record, population, scale):
+    study = with_stays(population(scale * PEOPLE))
+    cost = benchmark.pedantic(measure, (*HARNESS, "cohort", study, "--format", "json"))
+    summary = json.loads(cost.output)
+    assert summary["rows"] > scale * PEOPLE and summary["events"] > 50 * summary["rows"] and summary["cases"]
+    record("the limit for a million people", cost.seconds, 120, 1)
+    record("the limit for a million people", cost.gigabytes, 6, 1, "GB")
+
+
 def test_landmark_on_meds(benchmark, record, population, tmp_path):
     """At one size, 20 million rows, because ACES holds a file in memory."""
     diagnoses = population(125_000).with_name("diagnoses.parquet")

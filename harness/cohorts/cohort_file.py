@@ -117,7 +117,6 @@ def _rows(database: Database, table: InputTable, patient: str, cutoff: str, labe
         "lacks its patient or cutoff": "id IS NULL OR cutoff IS NULL",
         "lacks its label": "label0 < 0" if columns and not targets else "false",
         "needs a weight above 0": "coalesce(weight, 0) <= 0" if has_weights else "false",
-        "lacks its split": "role IS NULL" if has_roles else "false",
     }
     for fault, holds in faults.items():
         for (who,) in database.rows(f"SELECT id FROM {given} WHERE {holds} ORDER BY id LIMIT 1"):

@@ -28,7 +28,7 @@ from .settings import DayCount, Design, HorizonDays, Outcome
 PATIENTS = PatientsSection(
     patient="patient", sex="sex", sex_codes={"0": "female", "1": "male"}, start="observed_from"
 )
-EVENTS = EventsSection(patient="patient", date="date", code=["code"], amount="amount")
+EVENTS = EventsSection(patient="patient", date="date", code=["code"], amount="amount", value="value")
 A_DAY = 0.01  # in years, with room for rounding
 
 
@@ -49,7 +49,9 @@ def cohort_from_frames(
         rows = open_frame(
             database, patients, "The patients frame", cohort_file.OURS, [*cohort_file.OPTIONAL, "age", "sex"]
         )
-        codes = open_frame(database, events, "The events frame", ["patient", "date", "code"], ["amount"])
+        codes = open_frame(
+            database, events, "The events frame", ["patient", "date", "code"], ["amount", "value"]
+        )
         _refuse_other_sexes(database, rows)
         source = MappedSource(
             rows.derive(database, f"SELECT *, DATE '1800-01-01' AS observed_from FROM {rows.sql}"),

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ..core.cohort import Cohort, Sampling
+from ..core.cohort import Cohort, Question, Sampling
 from ..core.declarations import converted, validated
 from ..core.errors import BadInput
 from ..core.histories import Labelled
@@ -55,7 +55,28 @@ def simulate(scenario: Scenario, seed: int, patients: int, signal: float = 1, co
         window=window,
         true_risk=risk,
         simulated=True,
+        question=_question(scenario),
     )
+
+
+def _question(scenario: Scenario) -> Question:
+    outcome, gap = scenario.outcome, scenario.window.gap_days
+    if isinstance(outcome, Scenario.Onset):
+        when = f"{gap + 1:,} days later" if gap else "on the next day"
+        asked = (
+            f"a first diagnosis of {outcome.name}",
+            when,
+            "simulated cases and controls",
+            "the end of each history",
+        )
+        return Question(f"{outcome.name.capitalize()}, simulated", *asked)
+    asked = (
+        f"which of {len(outcome.diseases)} chronic diseases are new",
+        "at the last stay",
+        "simulated patients",
+        "the day before it",
+    )
+    return Question("The next chronic disease, simulated", *asked)
 
 
 def checked_settings(

@@ -6,6 +6,7 @@ from harness.engine.registry import load_registry
 
 ENTRIES = load_registry().entries
 BUILT_IN = [name for named in ENTRIES.values() for name, entry in named.items() if entry.origin == "built-in"]
+PATHS = {"diabetes-130": "diabetes-130/diabetic_data.csv.gz", "meps": "meps", "nafld": "nafld/nafld.rda"}
 NETWORKS = ("deep-koa", "tpm-cnn")
 SMALL = {"weeks": 26, "filters": 8, "units": 16, "epochs": 3, "learning_rate": 0.01}
 
@@ -13,8 +14,8 @@ SMALL = {"weeks": 26, "filters": 8, "units": 16, "epochs": 3, "learning_rate": 0
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_keeps_the_contract(name, capfd):
     settings = {}
-    if name == "diabetes-130":
-        settings = {"diabetes-130.path": public_data("diabetes-130/diabetic_data.csv.gz")}
+    if name in PATHS:
+        settings = {f"{name}.path": public_data(PATHS[name])}
     if name in NETWORKS:
         settings = {f"{name}.{key}": value for key, value in SMALL.items()}
     # The networks share all their code but the layers' sizes, so one of them is spared its slow workers.

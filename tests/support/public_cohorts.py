@@ -80,4 +80,56 @@ def matched(onset, cohort, labels, gap, controls):
     assert set(sets.sum()) == {1} and sets.size().min() >= 2 and sets.size().max() == 1 + controls
 
 
-CHECKS = {"desynpuf": desynpuf, "mimic": mimic, "synthea": synthea, "omop": omop}
+def labelled_rows(cohort):
+    return dict(
+        zip(
+            zip(cohort.patient.tolist(), pd.to_datetime(cohort.cutoff), strict=True),
+            cohort.labelled.labels.tolist(),
+            strict=True,
+        )
+    )
+
+
+def readmission(folder, cohort, labels):
+    """Each row is a discharge, with its label. Few are left out."""
+    stays = read(folder, "*Inpatient*")
+    into, out = (pd.to_datetime(stays[column]) for column in ("clm_admsn_dt", "nch_bene_dschrg_dt"))
+    expected = {
+        (who, day): [(into[stays.desynpuf_id == who] - day).dt.days.between(1, 30).any()]
+        for who, day in zip(stays.desynpuf_id, out, strict=True)
+    }
+    assert labelled_rows(cohort).items() <= expected.items() and len(cohort) > 0.9 * len(expected)
+
+
+def mortality(folder, cohort, labels):
+    deaths = read(folder, "*Beneficiary*").groupby("desynpuf_id").bene_death_dt.last().fillna("")
+    rows = labelled_rows(cohort)
+    assert rows == {(who, day): [deaths[who].startswith(str(day.year + 1))] for who, day in rows}
+    assert {day.year for _, day in rows} == {2008, 2009}
+
+
+def ten_diseases(folder, cohort, labels):
+    claims = read(folder, "*Claims*", lambda column: re.search("DESYNPUF_ID|THRU_DT|ICD9_DGNS", column))
+    claims, data = claims.melt(["desynpuf_id", "clm_thru_dt"]).dropna(), cohort.labelled
+    for target, pattern in {"diabetes": "250", "stroke": "43[0-46]", "depression": "296[23]|311"}.items():
+        onset = claims[claims.value.str.match(pattern)].groupby("desynpuf_id").clm_thru_dt.min()
+        year, column = onset.reindex(cohort.patient).str[:4], data.targets.index(target)
+        assert data.at_risk[:, column].tolist() == (year != "2008").tolist()
+        assert data.labels[:, column].tolist() == year.isin(["2009", "2010"]).tolist()
+    assert len(data.targets) == 10
+
+
+def stroke(folder, cohort, labels):
+    rows, people = read(folder, "conditions*"), read(folder, "patients*").set_index("id")
+    first = pd.to_datetime(rows.start).groupby([rows.code, rows.patient]).min()
+    end = pd.Timestamp(rows.start.sort_values().iloc[-2])  # the last record is alone on its day
+    entry = first["59621000"][lambda day: day + pd.Timedelta(days=1826) <= end]
+    days = (first["230690007"].reindex(entry.index) - entry).dt.days
+    assert labelled_rows(cohort) == {
+        (who, day): [days[who] <= 1826] for who, day in entry.items() if not days[who] <= 0
+    }
+    assert cohort.strata["county"].tolist() == people.county[cohort.patient].tolist()
+
+
+CHECKS = {"readmission": readmission, "mortality": mortality, "ten-diseases": ten_diseases, "stroke": stroke}
+CHECKS |= {"desynpuf": desynpuf, "mimic": mimic, "synthea": synthea, "omop": omop}

@@ -29,6 +29,7 @@ def build_cohort(study: Study, seed: int = 0) -> Cohort:
         rows = _given_rows(database, study, outcome, design) if design.kind == "given" else None
         if rows and rows.of_meds and "min_events" not in design.model_fields_set:
             design = design.model_copy(update={"min_events": 0})  # a benchmark's task keeps its rows
+            study = study.model_copy(update={"design": design})
         with open_records(database, study, timed=bool(rows and rows.timed)) as records:
             if records.events.shifted_dates:
                 _refuse_calendar(name, design)

@@ -23,6 +23,10 @@ PAPERS = {
 PUBLIC = [
     ("synthea", "synthea-10k"),
     ("desynpuf", "desynpuf-500"),
+    ("readmission", "desynpuf-500"),
+    ("mortality", "desynpuf-500"),
+    ("ten-diseases", "desynpuf-500"),
+    ("stroke", "synthea-10k"),
     ("mimic", "mimic-iii-demo"),
     ("mimic", "mimic-iv-demo"),
     ("omop", "omop-synthea27nj"),

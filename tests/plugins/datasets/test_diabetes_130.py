@@ -72,3 +72,10 @@ def test_the_public_file_gives_the_known_counts():
         16_773,
         39,
     )
+
+
+def test_readmission_has_a_row_for_each_stay_that_ends_alive():
+    path = public_data("diabetes-130") / "diabetic_data.csv.gz"
+    cohort = harness.load_dataset("diabetes-130", path=path, outcome="readmission")
+    assert (len(cohort), cohort.patients, cohort.labelled.cases.sum()) == (99_343, 69_990, 11_314)
+    assert cohort.patients + cohort.attrition[0].patients == 71_518

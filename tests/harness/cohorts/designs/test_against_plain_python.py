@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from studies import EVENTS, OBSERVED, PATIENTS, cohort, day, events_of, rows, write_csv, write_study
 
@@ -15,7 +15,14 @@ from harness.cohorts.study import read_study
 DAYS = 14
 ILL, BANNED, WANTED = "icd9:714.0", "icd9:844.2", "icd9:696.1"
 DIAGNOSES = ["714.0", "714.01", "714.1", "714", "844.2", "696.1", "696.1", "401.9", "250.00"]
-TABLES = {"clinic": ("icd9", 1), "ward": ("icd9", 2), "query": ("icd9", 0), "drugs": ("atc", 1)}
+TABLES = {
+    "clinic": ("icd9", 1),
+    "ward": ("icd9", 2),
+    "query": ("icd9", 0),
+    "drugs": ("atc", 1),
+    "stays": ("event", 1),
+}
+ADMISSION, DISCHARGE, DEATH = "event:admission", "event:discharge", "event:death"
 FORTY = -14_610  # born on this day, a patient turns 40 on day 0
 
 
@@ -27,12 +34,24 @@ class Person:
     spells: list  # (start, end)
     death: int | None
     records: list  # (day, table, code, amount)
+    stays: list  # (admission, discharge)
 
     def __post_init__(self):
+        stays = [stay for stay in self.stays if self.death is None or stay[1] <= self.death]
+        moves = [
+            (when, "stays", code, 1)
+            for stay in stays
+            for when, code in zip(stay, ("admission", "discharge"), strict=True)
+        ]
+        dated = [
+            (max([when, *(out for into, out in stays if into <= when <= out)]), *rest)
+            for when, *rest in self.records
+        ] + moves
+        self.records += moves
         self.events = [
             (when, f"{TABLES[table][0]}:{code}", amount, TABLES[table][1])
-            for when, table, code, amount in self.records
-            if self.death is None or when <= self.death
+            for when, table, code, amount in dated
+            if (self.death is None or when <= self.death) and code != "admission"
         ]
         # No record here is filed more than 60 days after death.
         self.known = [
@@ -41,8 +60,8 @@ class Person:
                 f"{TABLES[table][0]}:{code}",
                 TABLES[table][1],
             )
-            for when, table, code, _ in self.records
-        ]
+            for when, table, code, _ in dated
+        ] + [(self.death, DEATH, 99)] * (self.death is not None)
 
     def observed(self, first, last):
         alive = self.death is None or last <= self.death
@@ -51,8 +70,10 @@ class Person:
     def has(self, prefix, by, weight=0):
         return any(code.startswith(prefix) and when <= by and own >= weight for when, code, own in self.known)
 
-    def onset(self, min_records):
-        records = [(when, weight) for when, code, weight in self.known if code.startswith(ILL)]
+    def onset(self, min_records, prefix=ILL, after=-99):
+        records = [
+            (when, weight) for when, code, weight in self.known if code.startswith(prefix) and when > after
+        ]
         days = {when for when, _ in records}
         total = sum(max(weight for other, weight in records if other == when) for when in days)
         return min(days) if total >= min_records else None
@@ -88,9 +109,17 @@ def population(draw):
         return (0, DAYS) if draw.random() < 0.5 else tuple(sorted(draw.choices(range(DAYS + 1), k=2)))
 
     def record():
-        table = draw.choice(["clinic", "clinic", *TABLES])
+        table = draw.choice(["clinic", "clinic", "clinic", "ward", "query", "drugs"])
         coded = ("M01AB", draw.choice([7, 28])) if table == "drugs" else (draw.choice(DIAGNOSES), 1)
         return draw.randint(0, DAYS), table, *coded
+
+    def stays():
+        """The second may begin on the day that the first ends."""
+        first, second = draw.randint(0, 6), draw.randint(0, 2)
+        out = first + draw.randint(1, 2)
+        return draw.sample(
+            [(first, out), (out + second, out + second + draw.randint(1, 3))], draw.randint(0, 2)
+        )
 
     people = [
         Person(
@@ -102,6 +131,7 @@ def population(draw):
             [spell() for _ in range(draw.choice([1, 1, 2, 3]))],
             draw.choice([None, None, None, draw.randint(0, DAYS)]),
             [record() for _ in range(draw.randint(0, 8))],
+            stays(),
         )
         for number in range(80)
     ]
@@ -149,11 +179,14 @@ def built(people, outcome, design, seed=0):
     try:
         made = cohort(seed, source=SOURCE, outcome=outcome, design=design)
     except BadInput as error:
-        assert "leaves no patient" in str(error)
+        assert "leaves no patient" in str(error) or "under a tenth" in str(error)
         return None
-    assert len(made) + sum(step.patients for step in made.attrition) == len(people)
+    assert made.patients + sum(step.patients for step in made.attrition) == len(people)
     lost = sum(step.records for step in made.attrition if "(kept)" not in step.reason)
-    assert len(made.labelled.histories.code) + lost == sum(len(person.records) for person in people)
+    several = made.patients < len(made) or any(step.rows for step in made.attrition)
+    assert several or len(made.labelled.histories.code) + lost == sum(
+        len(person.records) for person in people
+    )
     assert made.patient.tolist() == sorted(made.patient.tolist())
     return made
 
@@ -163,36 +196,103 @@ def row(person, cutoff, label, design):
 
 
 seeds = given(st.integers(0, 2**32))
-few = settings(max_examples=6)
+few = settings(max_examples=6, phases=[Phase.generate])  # a smaller seed is no simpler
 
 
-@pytest.mark.parametrize("first_visit", [False, True])
-@few
-@seeds
-def test_landmark(first_visit, seed):
-    draw, people, outcome, design = setting(seed)
-    landmark, horizon = draw.randint(3, 9), draw.randint(1, 4)
-    design |= {
-        "kind": "landmark",
-        "date": "first-visit" if first_visit else day(landmark),
-        "horizon_days": horizon,
+OUTCOMES = [
+    {"codes": [ILL]},
+    {"codes": [ILL], "recurrent": True},
+    {"codes": [ADMISSION], "recurrent": True},
+    {"codes": [ADMISSION, DEATH], "recurrent": True},
+    {"codes": [DEATH]},
+    {"codes": None, "targets": {"arthritis": [ILL], "either": ["icd9:401", "icd9:250"], "stay": [ADMISSION]}},
+    {"codes": None, "targets": {"arthritis": [ILL], "death": [DEATH]}, "recurrent": True},
+]
+
+
+def fate(person, cutoff, outcome, design):
+    """The labels, what the row is at risk of, the days until that is known, and how it ends. None if it is out."""
+    targets = [tuple(codes) for codes in (outcome.get("targets") or {"": outcome["codes"]}).values()]
+    recurs, opens = outcome.get("recurrent"), cutoff + design["gap_days"]
+    closes, at_risk = (
+        opens + design["horizon_days"],
+        [bool(recurs) or not person.has(one, opens) for one in targets],
+    )
+    if closes > DAYS or not any(at_risk) or not person.qualifies(cutoff, cutoff, outcome, design):
+        return None
+    if any(DEATH in one for one in targets) and person.has(DEATH, opens):
+        return None
+    onsets = [person.onset(outcome["min_records"], one, opens if recurs else -99) for one in targets]
+    for today in range(cutoff, closes + 1):
+        labels = [
+            free and onset is not None and onset <= today for free, onset in zip(at_risk, onsets, strict=True)
+        ]
+        endings = {
+            "ill": labels == at_risk,
+            "died": today == person.death,
+            "stayed": today == closes,
+            "lost": not person.observed(today + 1, today + 1),
+        }
+        if any(endings.values()):
+            return labels, at_risk, today - cutoff, max(endings, key=endings.get)
+
+
+def chance_of_staying(fates, until):
+    chance = 1
+    for today in range(until):
+        lost = sum(days == today and how == "lost" for *_, days, how in fates)
+        chance *= 1 - lost / (lost + sum(days > today for *_, days, _ in fates))
+    return chance
+
+
+def check_followed(people, cutoffs, outcome, design):
+    """`cutoffs(person)` gives their days."""
+    fates = {
+        (person.id, cutoff): (person, own)
+        for person in sorted(people, key=lambda person: person.id)
+        for cutoff in sorted(set(cutoffs(person)))
+        if (own := fate(person, cutoff, outcome, design))
     }
-    expected = {}
-    for person in people:
-        if first_visit and not person.visits():
-            continue
-        cutoff = person.visits()[0] if first_visit else landmark
-        end = cutoff + design["gap_days"] + horizon
-        if not person.qualifies(cutoff, cutoff, outcome, design) or person.has(ILL, end - horizon):
-            continue
-        onset = person.onset(outcome["min_records"])
-        case = onset is not None and onset <= end and person.observed(cutoff, onset)
-        if end > DAYS:
-            continue
-        if case or person.observed(cutoff, end if person.death is None else min(end, person.death)):
-            expected[person.id] = row(person, cutoff, case, design)
-    made = built(people, outcome, design)
-    assert (rows(made) if made else {}) == expected
+    everybody = [own for _, own in fates.values()]
+    lost, died, stayed = (sum(how == word for *_, how in everybody) for word in ("lost", "died", "stayed"))
+    expected = [
+        (who, str(day(cutoff)), labels, at_risk, person.history(cutoff, design["history_days"]))
+        for (who, cutoff), (person, (labels, at_risk, _, how)) in fates.items()
+        if how != "lost" and 9 * stayed >= lost
+    ]
+    if not (made := built(people, outcome, design)):
+        assert not expected
+        return
+    data = made.labelled
+    columns = made.patient, made.cutoff.astype(str), data.labels, data.at_risk
+    assert list(zip(*(one.tolist() for one in columns), events_of(data.histories), strict=True)) == expected
+    weights = [1 / chance_of_staying(everybody, days) for *_, days, how in everybody if how != "lost"]
+    assert (made.weight.tolist() if lost else [1] * len(made)) == pytest.approx(weights)
+    assert (made.follow_up.lost, made.follow_up.died) == (lost, died)
+
+
+@pytest.mark.parametrize("kind", ["day", "days", "first-visit", "first", "each", "given"])
+@few
+@given(st.integers(0, 2**32), st.sampled_from(OUTCOMES))
+def test_landmark(kind, seed, asked):
+    draw, people, outcome, design = setting(seed)
+    days, entry = draw.sample(range(2, 10), 3), draw.choice([(DISCHARGE,), (WANTED, "atc:M01")])
+    listed = {person.id: draw.sample(range(DAYS), draw.randint(0, 3)) for person in people}
+    write_csv("given.csv", "patient,cutoff", [(who, day(when)) for who in listed for when in listed[who]])
+
+    def records(person):
+        return sorted(when for when, code, _ in person.known if code.startswith(entry))
+
+    date, cutoffs = {
+        "day": (day(days[0]), lambda _: days[:1]),
+        "days": (list(map(day, days)), lambda _: days),
+        "first-visit": ("first-visit", lambda person: person.visits()[:1]),
+        "first": ({"first": list(entry)}, lambda person: set(records(person)[:1]) - {person.death}),
+        "each": ({"each": list(entry)}, lambda person: set(records(person)) - {person.death}),
+        "given": (None, lambda person: listed[person.id]),
+    }[kind]
+    design |= {"kind": "landmark", "date": date} if date else {"kind": "given", "path": "given.csv"}
+    check_followed(people, cutoffs, outcome | asked, design | {"horizon_days": draw.randint(1, 4)})
 
 
 @few
@@ -221,7 +321,7 @@ def test_next_disease(seed):
     )
 
 
-@settings(max_examples=10)
+@settings(few, max_examples=10)
 @seeds
 def test_case_control(seed):
     """The draw is random, so it is replayed: each set must be one that the rules allow, and as full as they allow."""
@@ -282,7 +382,7 @@ def test_given(seed):
     assert (rows(made) if made else {}) == expected
 
 
-@settings(max_examples=3)
+@settings(few, max_examples=3)
 @seeds
 def test_everybody_under_observation_gets_a_history_for_scoring(seed):
     draw, people, _, design = setting(seed)

@@ -1,0 +1,80 @@
+"""Weights for those lost to follow-up, against a worked example, a library and a known risk."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from statsmodels.duration.survfunc import CumIncidenceRight
+from studies import LANDMARK, OBSERVED, cohort, day, write_csv, write_study
+
+import harness
+from harness import BadInput
+
+NEVER = 10**4
+
+
+def followed(onset, death, leaves, horizon):
+    """A study of people with these days. One more record, of somebody else, makes the source last."""
+    people = [
+        (f"p{who:05}", 1950, "F", day(-9), day(end), day(dies) if dies < NEVER else "")
+        for who, (dies, end) in enumerate(zip(death, leaves, strict=True))
+    ]
+    others = [(f"z{who}", 1950, "F", day(1), day(horizon), "") for who in range(2 + len(people) // 50)]
+    write_csv("patients.csv", "id,birth,sex,start,end,death", people + others)
+    events = [(person[0], day(0), "401") for person in people]
+    events += [
+        (people[who][0], day(when), "714.0")
+        for who, when in enumerate(onset)
+        if when <= min(death[who], horizon)
+    ]
+    write_csv("events.csv", "id,date,code", events)
+    return {"patients": OBSERVED, "design": LANDMARK | {"horizon_days": horizon}}
+
+
+def test_a_worked_example_in_the_summary(cli):
+    """Of six, one falls ill on day 2, one is lost on 3, one falls ill on 5, one dies on 6, and one is lost on 7."""
+    study = followed([2, NEVER, 5, *[NEVER] * 3], [*[NEVER] * 3, 6, NEVER, NEVER], [10, 3, 10, 10, 7, 10], 10)
+    assert cohort(**study).weight == pytest.approx([1, 1.25, 1.25, 2.5])
+    summary = json.loads(cli("cohort", "study.toml", "--format", "json")[1])
+    assert [summary[key] for key in ("rows", "risk", "lost", "died")] == pytest.approx([4, 0.375, 2, 1])
+    assert "Risk: 37.50 %, weighted" in cli("cohort", "study.toml")[1]
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 2**32))
+def test_the_weighted_risk_is_the_aalen_johansen_estimate(seed):
+    onset, death, leaves = np.random.default_rng(seed).geometric([[0.03], [0.02], [0.06]], (3, 300))
+    made = cohort(**followed(onset, death, leaves, 20))
+    first = np.min([onset, death, leaves], axis=0)
+    curve = CumIncidenceRight(first, np.select([onset == first, death == first], [1, 2], 0))
+    assert made.risk_among() == pytest.approx(curve.cinc[0][curve.times <= 20][-1])
+
+
+def test_weights_come_back_from_an_export_and_given_ones_count_as_copies():
+    onset, death, leaves = np.random.default_rng(0).geometric([[0.03], [0.02], [0.06]], (3, 60))
+    copies = np.arange(60) % 3 + 1
+    risk = cohort(**followed(*(days.repeat(copies) for days in (onset, death, leaves)), 20)).risk_among()
+    study = followed(onset, death, leaves, 20)
+    rows = pd.DataFrame({"patient": [f"p{who:05}" for who in range(60)], "cutoff": day(0), "weight": copies})
+    rows.to_csv("given.csv", index=False)
+    design = {"kind": "given", "path": "given.csv", "horizon_days": 20}
+    made = harness.cohort(write_study(**study | {"design": design}), export="export.csv")
+    assert made.risk_among() == pytest.approx(risk)
+    assert cohort(**study | {"design": design | {"path": "export.csv"}}).weight == pytest.approx(made.weight)
+
+
+def test_a_horizon_that_few_reach_is_refused_with_one_that_will_do():
+    study = followed([2] + [NEVER] * 20, [NEVER] * 21, [30, 30, *range(1, 20)], 30)
+    with pytest.raises(BadInput, match=r"only 1 of the 20 .* at most 18 days"):
+        cohort(**study)
+    assert cohort(**study | {"design": LANDMARK | {"horizon_days": 18}}).follow_up.lost == 17
+
+
+def test_deaths_that_follow_the_end_of_observation_get_a_note():
+    study = followed([NEVER] * 4, [3, 6, NEVER, NEVER], [3, 5, 10, 10], 10)
+    made = cohort(**study, outcome={"codes": ["event:death"]})
+    assert made.labelled.labels.ravel().tolist() == [True, False, False]
+    assert any("after observation has ended" in note for note in made.notes)
