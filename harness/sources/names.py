@@ -19,7 +19,7 @@ def read_names(database: Database, source: EventTable, long: LongTable, codes: C
     else:
         names = {place: source.describe(cell) or "" for place, cell in enumerate(codes.cells.values)}
     return {
-        place: " ".join(text.split())[:LONGEST]
+        place: "".join(filter(str.isprintable, " ".join(text.split())))[:LONGEST]
         for place, text in names.items()
         if text and len(codes.meanings[place]) == 1
     }

@@ -12,7 +12,7 @@ def names(rows, repeats=1):
 
 
 def test_a_code_takes_its_commonest_name_whatever_the_order_of_the_rows():
-    rows = [("4019", "High\n  pressure")] * 9 + [("4019", "BP"), ("4280", "Heart failure"), ("4280", "CHF")]
+    rows = [("4019", "High\n  pressure\a")] * 9 + [("4019", "BP"), ("4280", "Heart failure"), ("4280", "CHF")]
     rows += [("7140", ""), ("7140", "N/A"), ("250.00; 272.4", "Two things")]
     assert names(rows) == names(rows[::-1]) == {"icd9:401.9": "High pressure", "icd9:428.0": "CHF"}
 

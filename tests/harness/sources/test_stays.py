@@ -127,12 +127,14 @@ def test_omop_follows_the_visit_id_and_else_the_date():
         "person_id,condition_start_date,visit_occurrence_id,condition_concept_id",
         [(1, day(when), visit, 5) for when, visit in moves],
     )
-    header = "person_id,drug_exposure_start_date,drug_concept_id"
-    write_csv("drug_exposure.csv", header, [(1, day(11), 9)])
+    header = "person_id,drug_exposure_start_date,drug_concept_id,days_supply,quantity"
+    write_csv(
+        "drug_exposure.csv", header, [(1, day(11), 9, 30, 1), (1, day(12), 9, 30, 1), (1, day(12), 9, 30, -1)]
+    )
     found = read_source({"format": "omop", "path": "."})
     assert found.days("omop:5") == sorted(filter(None, moves.values()))
     assert (found.days(ADMISSION), found.days(DISCHARGE)) == ([10, 40, 60, 70], [15, 45, 60])
-    assert (found.days("drug:9"), found.counts) == ([15], {HIDDEN: 1})
+    assert (found.days("drug:9"), found.counts[HIDDEN]) == ([15], 1)
 
 
 def test_synthea_takes_its_inpatient_encounters():
