@@ -25,22 +25,31 @@ def test_a_saved_model_gives_the_scores_that_it_gave(file, in_this_process):
     np.testing.assert_allclose(scores, expected[file.stem], rtol=1e-3, atol=1e-4)
 
 
-@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
-def samples(request):
-    return shutil.copytree(HERE / request.param, Path("samples"))
+@pytest.fixture
+def samples(version):
+    return shutil.copytree(HERE / version, Path("samples"))
 
 
+def versions_with(sample):
+    return pytest.mark.parametrize(
+        "version", sorted(one.name for one in HERE.iterdir() if (one / sample).exists())
+    )
+
+
+@versions_with("run")
 def test_a_runs_folder_gives_its_report(samples):
     best = json.loads((samples / "run/summary.json").read_text())["datasets"][0]["methods"][0]
     assert f"{best['metrics']['auroc']['mean']:.3f}" in harness.write_report(samples / "run").read_text()
 
 
+@versions_with("baseline.json")
 def test_a_baseline_and_its_study_file_pass_the_gate(samples):
     verdict = harness.gate(samples / "baseline.json", min_seconds=60)
     assert verdict.passed
     assert verdict.notes == []
 
 
+@versions_with("study.toml")
 def test_a_newer_study_file_is_refused(samples):
     study = samples / "study.toml"
     study.write_text("version = 99\n" + study.read_text())
@@ -48,9 +57,9 @@ def test_a_newer_study_file_is_refused(samples):
         harness.cohort(study)
 
 
-@pytest.mark.parametrize("version", sorted(path.parts[-3] for path in HERE.glob("*/run/experiment.toml")))
-def test_a_runs_experiment_gives_the_figure_that_it_gave(version):
-    run = shutil.copytree(HERE / version, Path("samples")) / "run"
+@versions_with("run/experiment.toml")
+def test_a_runs_experiment_gives_the_figure_that_it_gave(samples):
+    run = samples / "run"
     best = json.loads((run / "summary.json").read_text())["datasets"][0]["methods"][0]
     again = harness.run(run / "experiment.toml", report=False).leaderboard
     assert again["auroc"][0] == pytest.approx(best["metrics"]["auroc"]["mean"])

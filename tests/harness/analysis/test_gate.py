@@ -60,3 +60,11 @@ def test_a_limit_guards_another_metric_and_loosens_a_default():
 def test_a_ranking_metric_may_be_one_that_should_fall():
     before = BEFORE.but(metric="brier")
     assert [bool(problems(before, brier=value)) for value in (0.12, 0.14, 0.21)] == [True, False, True]
+
+
+def test_a_metric_that_is_best_at_one_may_move_towards_it_from_either_side():
+    before = BEFORE.but(metrics={"auroc": 0.8, "slope": 1.2}, ideals={"slope": 1})
+    failed = [
+        bool(problems(before, GateLimits(limit={"slope": 0.1}), slope=one)) for one in (1, 0.75, 0.65, 3)
+    ]
+    assert failed == [False, False, True, True]

@@ -8,9 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import stats
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from evaluations import METRICS, cohort_with, evaluation_of
-from harness import Metric, Sampling
+from harness import Metric, Predictions, Sampling
 from harness.analysis.measurement import Measurer
 from harness.engine.splits import make_splits
 
@@ -168,3 +171,83 @@ def test_an_influence_of_the_wrong_length_is_reported_and_gives_no_interval(capl
     evaluation = evaluation_of(cohort_with(np.arange(20) < 9), {"a": np.arange(20.0)}, ranking=metric)
     assert measured(evaluation, "short")[0].result().ci is None
     assert caplog.text.count("the metric short failed on a") == 1
+
+
+def test_a_patients_rows_are_one_unit_without_being_a_matched_set():
+    labels = np.arange(100) < 40
+    scores = labels + np.random.default_rng(0).normal(size=100)
+    [once] = measured(evaluation_of(cohort_with(labels), {"a": scores}))
+    copied = cohort_with(np.tile(labels, 4), patient=np.tile(np.arange(100), 4).astype(str))
+    [often] = measured(evaluation_of(copied, {"a": np.tile(scores, 4)}))
+    assert often.estimate().error == approx(once.estimate().error)
+
+
+@pytest.mark.parametrize("targets", [1, 7])
+def test_weights_give_the_figures_and_errors_of_so_many_rows_a_patient(targets):
+    random = np.random.default_rng(0)
+    labels, copies = random.random((400, targets)) < 0.3, random.integers(1, 4, 400)
+    cohort, row = cohort_with(labels, weight=copies * 1.0), np.arange(400).repeat(copies)
+    splits = make_splits("d", cohort)
+    scores, plain = noisy_scores(0, cohort, splits, 0.1), Metric("plain", METRICS["auroc"].compute)
+    of_copies = [
+        replace(
+            one, **{part: np.flatnonzero(np.isin(row, getattr(one, part))) for part in ("tuning", "test")}
+        )
+        for one in splits
+    ]
+    weighted, copied = (
+        Measurer(one, 0).measure(one.methods[0])
+        for one in (
+            evaluation_of(cohort, {"a": scores}, splits, plain),
+            evaluation_of(replace(cohort[row], weight=None), {"a": scores[:, row]}, of_copies, plain),
+        )
+    )
+    for name, one in weighted.items():
+        ours, theirs = one.estimate(), copied[name].estimate()
+        assert ours.value == approx(theirs.value)
+        assert ours.error == approx(theirs.error, rel={"plain": 0.2, "auprc": 0.05}.get(name, 0.02))
+
+
+@pytest.mark.parametrize("name", ["calibration-slope", "observed-expected"])
+def test_a_pooled_metric_is_that_of_each_repeat_as_a_whole(name):
+    cohort = cohort_with(np.arange(200) < 10)  # two cases a fold
+    splits = make_splits("d", cohort, repeats=2)
+    evaluation = evaluation_of(cohort, {"a": 2 * noisy_scores(0, cohort, splits)}, splits)
+    folds, result = evaluation.methods[0].folds, measured(evaluation, name)[0].result()
+    whole = fmean(METRICS[name].compute(Predictions.joined(part)) for part in (folds[:5], folds[5:]))
+    assert result.ci[0] < result.mean == approx(whole)
+
+
+def test_a_score_that_is_constant_in_each_fold_has_no_slope():
+    cohort = cohort_with(np.arange(203) < 41)
+    scores = np.arange(5.0)[:, None].repeat(203, axis=1) / 100
+    evaluation = evaluation_of(cohort, {"a": scores}, make_splits("d", cohort))
+    assert measured(evaluation, "calibration-slope")[0].result().mean is None
+
+
+def across_sites(sizes, strengths, shares):
+    site = np.repeat(np.arange(len(sizes)), sizes)
+    random = np.random.default_rng(0)
+    labels = random.random(len(site)) < np.take(shares, site)
+    cohort = cohort_with(labels, strata={"site": site.astype(str)})
+    splits = make_splits("d", cohort, "leave-one-out", by="site")
+    scores = np.take(strengths, site) * (labels - 0.5) + random.normal(size=len(site))
+    return evaluation_of(cohort, {"a": [scores] * len(splits)}, splits, by="site"), site, labels, scores
+
+
+def test_sites_count_by_their_size_and_one_with_no_case_still_counts_where_it_can():
+    evaluation, site, labels, scores = across_sites([900, 100, 50, 40], [2, 0, 1, 1], [0.3, 0.5, 0.3, 0])
+    each = [roc_auc_score(labels[site == one], scores[site == one]) for one in range(3)]
+    found = {
+        name: one.result() for name, one in Measurer(evaluation, 0).measure(evaluation.methods[0]).items()
+    }
+    assert found["auroc"].mean == approx(np.average(each, weights=np.bincount(site, labels)[:3]))
+    assert found["brier"].mean == approx(np.square(expit(scores) - labels).mean())
+    assert found["sensitivity"].mean == approx((scores > 0)[labels].mean())
+    assert found["sensitivity"].uses_decisions
+
+
+def test_large_sites_that_differ_give_the_t_interval_of_their_figures():
+    evaluation, *_ = across_sites([2000] * 4, [0.5, 1, 1.5, 2], [0.5] * 4)
+    result = measured(evaluation)[0].result()
+    assert result.ci == approx(stats.ttest_1samp(result.folds, 0).confidence_interval(), abs=0.005)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from evaluations import METRICS, cohort_with, evaluation_of
@@ -88,3 +89,31 @@ def test_the_ceiling_is_the_auroc_of_the_true_risk_whatever_ranks_the_methods():
     cohort = replace(COHORT, true_risk=scores["only"][:, None])
     board = leaderboard(evaluation_of(cohort, scores, ranking=METRICS["brier"]), seed=0)
     assert board.ceiling == approx({"auroc": roc_auc_score(LABELS, scores["only"])})
+
+
+def test_a_difference_of_the_detectable_size_is_found_four_times_in_five():
+    scores = of_strength(reference=1, a=1, b=1, c=1)
+    found = differences(evaluation_of(COHORT, scores))["a"]
+    error = np.ptp(found.ci) / 2 / stats.norm.ppf(0.975)
+    drawn = np.random.default_rng(0).normal(found.detectable, error, 20_000)
+    assert (3 * 2 * stats.norm.sf(drawn / error) < 0.05).mean() == approx(0.8, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["calibration-slope", "observed-expected"])
+def test_a_metric_that_is_best_at_one_rewards_neither_side(name):
+    random = np.random.default_rng(0)
+    true = random.normal(-1, 1, 3000)
+    cohort = cohort_with(random.random(3000) < expit(true))
+    scores = {"right": true, "high": true / 3 - 2.5, "low": 3 * true + 4}
+    board = leaderboard(evaluation_of(cohort, scores, ranking=METRICS[name].distance()), seed=0)
+    assert board.methods[0].name == "right"
+    assert [one.versus_reference.verdict for one in board.methods[1:]] == ["worse", "worse"]
+    assert max(one.value(name) for one in board.methods) > 2.5
+
+
+def test_the_ceiling_is_weighted():
+    scores, weight = of_strength(only=1), np.random.default_rng(0).uniform(1, 9, 400)
+    board = leaderboard(
+        evaluation_of(replace(COHORT, true_risk=scores["only"][:, None], weight=weight), scores), 0
+    )
+    assert board.ceiling == approx({"auroc": roc_auc_score(LABELS, scores["only"], sample_weight=weight)})

@@ -1,0 +1,102 @@
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import harness
+import toys
+from harness import BadInput
+from runs import numbers, rows, run_toys
+
+STORED = Path(__file__).parents[2] / "stored/3/study.toml"
+
+
+def stays(seed=0):
+    """Two rows a patient on one day, with weights, values and strata."""
+    cohort, random = toys.load(seed, 300), np.random.default_rng(seed)
+    histories = cohort.labelled.histories
+    histories = replace(histories, value=np.where(histories.code == 0, 7.5, np.nan))
+    return replace(
+        cohort,
+        labelled=replace(cohort.labelled, histories=histories),
+        patient=(np.arange(300) // 2).astype(str),
+        cutoff=np.datetime64("2010-01-01T08") + np.arange(300) % 2,
+        weight=random.uniform(1, 5, 300),
+        strata={"site": np.resize([*"aabbcc"], 300), "Label": np.resize([*"xy"], 300)},
+    )
+
+
+def test_exported_files_tell_a_patients_rows_apart_and_give_the_runs_figures():
+    cohort, options = stays(), {"protocol": "leave-one-out", "by": "site"}
+    harness.splits(cohort, "out", **options)
+    table, events, splits = (pd.read_parquet(f"out/{name}.parquet") for name in ("rows", "events", "splits"))
+    assert not table.duplicated(["patient", "cutoff"]).any()
+    assert set(events["value"].dropna()) == {7.5}
+    assert sorted(table["weight"]) == sorted(cohort.weight)
+    scored = splits[splits["role"] != "train"].merge(table, on="row").rename(columns={"age": "score"})
+    scored[["row", "repeat", "fold", "digest", "score"]].to_csv("age.csv", index=False)
+
+    run = run_toys([], cohort, scores="age=age.csv", **options)
+    assert not run.exact.datasets[0].at_sampled_ratio
+    shared = ["row", "patient", "cutoff", "weight", "site", "stratum:Label"]
+    assert len(run.predictions.merge(table, on=shared)) == 300
+    each = [roc_auc_score(one.label, one.age, sample_weight=one.weight) for _, one in table.groupby("site")]
+    assert rows(run.summary)["age"]["metrics"]["auroc"]["folds"] == pytest.approx(each)
+    with pytest.raises(BadInput, match="other data"):
+        run_toys([], replace(cohort, weight=cohort.weight[::-1]), scores="age=age.csv", **options)
+
+
+def test_a_run_by_site_is_repeated_by_its_file():
+    first = harness.run(
+        "age-sex", STORED, protocol="leave-one-out", by="site", subgroups=["site"], report=False
+    )
+    again = harness.run(first.folder / "experiment.toml", report=False)
+    assert (numbers(again.summary), again.exact.settings.subgroups) == (numbers(first.summary), ["site"])
+    assert harness.run(first.folder / "experiment.toml", protocol="holdout", report=False).ok
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"protocol": "leave-one-out"}, "go together"),
+        ({"by": "site"}, "go together"),
+        ({"subgroups": "site,sight"}, 'no stratum "sight"'),
+        ({"subgroups": [3]}, "names of strata"),
+    ],
+)
+def test_strata_are_checked_before_any_work(options, message):
+    with pytest.raises(BadInput, match=message):
+        run_toys(dataset=stays(), **options)
+
+
+def test_a_study_may_be_a_dict_with_frames_wherever_a_dataset_is_named():
+    study = tomllib.loads(STORED.read_text())
+    born = pd.DataFrame({"id": range(200), "born": 1930 + np.arange(200) % 50, "sex": ["F", "M"] * 100})
+    study["source"]["patients"] = {"frame": born, "patient": "id", "birth": "born", "sex": "sex"}
+    named = [study, {"source": study, "later": {"use": study, "gap_days": 1}}]
+    run = run_toys("age-sex", named, protocol="holdout")
+    assert [(one.name, one.window.gap_days) for one in run.exact.datasets] == [
+        ("study", 0),
+        ("source", 0),
+        ("later", 1),
+    ]
+    with pytest.raises(BadInput, match="the same people"):
+        run_toys("age-sex", STORED, protocol="external", test_dataset=study)
+
+
+def test_tuning_by_a_metric_that_is_best_at_one_picks_the_nearest():
+    class Scaled(toys.Means):
+        def predict(self, histories):
+            return self.sign * (histories.where(histories.code == 0).visits()[:, None] * 1.7 - 1.25)
+
+    grid = {"scale": [0.2, 1, 5]}
+    method = harness.Method("m", lambda seed, scale=0.2: Scaled(seed, sign=scale), grid, scores="log-odds")
+    run = run_toys(
+        [method], toys.load(0, 2000), protocol="holdout", tune=True, metric="calibration-slope", debug=True
+    )
+    [found] = run.exact.datasets[0].methods
+    assert (found.parameters[0]["scale"], found.scores) == (1, "log-odds")
