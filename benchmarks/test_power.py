@@ -70,6 +70,8 @@ SETTINGS = [
     Setting("Unequal weights", 300, 6, ("auroc", "brier"), cases=(0.3,), sampling=COHORT, weights=0.8),
     SITES,
     replace(SITES, name="Ten unequal sites that are alike", site_spread=0),
+    replace(SITES, name="Ten unequal sites that differ much", site_spread=0.5),
+    replace(SITES, name="Three equal sites that differ much", sites=(1, 1, 1), site_spread=0.5),
     replace(SITES, name="Four sites, one with 70 %", sites=(7, 1, 1, 1)),
     replace(SITES, name="200 small sites", sites=(1,) * 200),
 ]

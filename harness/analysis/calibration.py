@@ -36,12 +36,12 @@ class Calibration:
             (scores[known, target], labels[known, target], None if weight is None else weight[known])
             for target, known in enumerate(data.at_risk[tuning].T)
         ]
-        if kind != "log-odds":
+        if kind == "rank" or (kind == "risk" and len(tuning)):
             lines = [platt(x, y, risk, w) for (x, y, w), risk in zip(parts, prevalence, strict=True)]
             slope, intercept = np.array(lines).T
             return cls(slope, intercept, prevalence, kind)
         shift = np.zeros(len(parts))
-        if weight is not None:  # the method was trained without the weights
+        if kind == "log-odds" and weight is not None:  # the method was trained without the weights
             shift = _logit(prevalence) - _logit(data.prevalence_among(train))
             shift += [0 if w is None else _shift_within_classes(x, y, w) for x, y, w in parts]
         return cls(np.ones(len(parts)), shift, prevalence, kind)
@@ -56,7 +56,7 @@ class Calibration:
     def decisions(self, scores: Floats) -> NDArray[np.bool_]:
         """Above the training prevalence: the best sum of sensitivity and specificity for a calibrated model."""
         x = _logit(scores) if self.kind == "risk" else scores
-        return x * self.slope + self.intercept > _logit(self.prevalence) + ROUNDING
+        return (x * self.slope + self.intercept > _logit(self.prevalence) + ROUNDING) & (self.prevalence > 0)
 
 
 def platt(

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
 
+PROBED = 1000  # rows with a case, and without, that are enough to see what a metric reads
+
 
 @dataclass
 class GuardedMetric:
@@ -59,6 +61,8 @@ class GuardedMetric:
 
 
 def moved_by_decisions(metrics: list[GuardedMetric], fold: Predictions) -> list[bool]:
+    has_case = (fold.labels & fold.at_risk).any(axis=1)
+    fold = fold[np.concatenate([np.flatnonzero(rows)[:PROBED] for rows in (has_case, ~has_case)])]
     values = [one.value(fold) for one in metrics]
     flags = (fold.labels, ~fold.labels, np.zeros_like(fold.labels))
     others = [replace(fold, decisions=flagged & fold.at_risk) for flagged in flags]

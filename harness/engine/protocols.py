@@ -12,7 +12,8 @@ from ..core.errors import BadInput, suggest
 Rows = NDArray[np.int64]
 
 TEST_SHARE = 0.2
-FEWEST = 5  # cases, and controls, of a value that is tested alone
+FEW_VALUES = 20  # are each tested alone
+FEWEST = 5  # cases, and controls, of a value that is tested alone among more
 MOST_ALONE, MOST_SHARED = 60, 10  # folds
 
 BOTH_PERIODS = (
@@ -140,7 +141,9 @@ def _days_of_sets(cutoff: NDArray[np.datetime64], sets: NDArray | None, rows: Ro
 
 
 def _folds_of_values(cohort: Cohort, rows: Rows, value: Rows) -> Rows:
-    """Those that are large enough get a fold each, by name. The rest are dealt to a few more, the largest first."""
+    """A fold each, by name. Of many, only the large get one, and the rest are dealt to a few more."""
+    if value.max() < FEW_VALUES:
+        return np.arange(value.max() + 1)
     data = cohort.labelled
     cases, controls = (
         np.bincount(value, cells[rows].any(axis=1)) for cells in (data.cases, data.at_risk & ~data.labels)

@@ -78,9 +78,12 @@ def _line(fold: Predictions) -> Line | None:
 
     def loss(coefficients: Floats) -> float:
         z = coefficients @ terms
-        return float(weights @ (np.logaddexp(0, z) - y * z))
+        return float(weights @ (np.log1p(np.exp(-np.abs(z))) + np.maximum(z, 0) - y * z))
 
-    line = np.array([0, logit(np.average(y, weights=weights))])
+    # The start is the linear discriminant, which is close unless the two classes hardly overlap.
+    share, rise = np.average(y, weights=weights), np.average(terms[0] * y, weights=weights)
+    start = rise / (share * (1 - share) * np.average(np.square(terms[0]), weights=weights))
+    line = np.array([start, logit(share) - start * rise * (1 / share - 1 / (1 - share)) / 2])
     for _ in range(MOST_STEPS):
         gradient, information = at(line)
         step = np.linalg.lstsq(information, gradient, 1e-20)[0]

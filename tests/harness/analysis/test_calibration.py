@@ -86,6 +86,17 @@ def test_log_odds_are_kept_even_if_too_extreme_and_need_no_tuning_rows():
     assert not calibration.decisions(np.float32([[np.log(1 / 3)]])).any()
 
 
+@pytest.mark.parametrize("kind", ["log-odds", "risk"])
+def test_with_no_tuning_rows_the_prevalence_decides_and_a_target_with_no_case_flags_nobody(kind):
+    cohort, risks = (
+        cohort_with(np.c_[np.arange(100) < 25, np.zeros(100, bool)]),
+        np.array([[0.2, 0.2], [0.3, 0.3]]),
+    )
+    scores = risks if kind == "risk" else np.log(risks / (1 - risks))
+    calibration = Calibration.fit(scores[:0], cohort, np.arange(100), np.arange(0), kind)
+    assert calibration.decisions(scores).tolist() == [[False, False], [True, False]]
+
+
 def drop_out(random, x):
     """Onsets at a known rate, and three in four lost by the horizon at 1. The weights are the true ones."""
     rate = 0.08 * np.exp(x)

@@ -93,7 +93,7 @@ def test_each_site_is_tested_by_a_model_that_saw_none_of_it(seed):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "folds"), [([100, 100, 3, 3, 1], 3), ([4] * 300, 10), ([20] * 100, 70), ([4, 4], 2)]
+    ("sizes", "folds"), [([100, 100, 3, 1], 4), ([100, 100, *[1] * 19], 4), ([4] * 300, 10), ([20] * 100, 70)]
 )
 def test_small_and_many_sites_share_folds_and_stay_whole(sizes, folds):
     site = np.repeat(np.arange(len(sizes)), sizes).astype(str)
