@@ -10,8 +10,10 @@ from .api.gating import gate as gate
 from .api.models import fit as fit
 from .api.models import load_model as load_model
 from .api.models import predict as predict
+from .api.models import show as show
 from .api.splitting import splits as splits
 from .api.synthesis import synth as synth
+from .api.validation import validate as validate
 from .codes.names import code_name as code_name
 from .codes.roll_ups import roll_up as roll_up
 from .codes.spelling import normalise_code as normalise_code
@@ -35,6 +37,9 @@ from .core.predictions import Predictions as Predictions
 from .features.adapters import per_target as per_target
 from .features.adapters import sklearn_model as sklearn_model
 from .features.columns import Column as Column
+from .features.description import Condition as Condition
+from .features.description import Description as Description
+from .features.description import Rule as Rule
 from .features.estimators import log_odds as log_odds
 from .features.grid import WeeklyGrid as WeeklyGrid
 from .features.matrix import CodeMatrix as CodeMatrix

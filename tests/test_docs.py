@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "name", ["plugins", "gate", "commands", "datasets", "report", "experiments", "publish"]
+    "name", ["plugins", "gate", "commands", "models", "datasets", "report", "experiments", "publish"]
 )
 def test_a_pages_examples_run(cli, name):
     blocks = re.findall(

@@ -261,9 +261,15 @@ def _explanation(explained: Explained) -> Explained:
         cases, controls = row.cases or 0, row.controls or 0
         other_cases, other_controls = row.without or (0, 0)
         hidden = ["target"] * is_small(cases + other_cases, controls + other_controls)
-        if is_small(cases, controls, other_cases, other_controls, *row.discordant or ()):
+        if is_small(
+            cases, controls, other_cases, other_controls, *row.at_times_without or (), *row.discordant or ()
+        ):
             hidden += ["cases", "controls", "odds_ratio", "odds_ratio_low", "odds_ratio_high"]
-        return row.but(without=None, discordant=None, **dict.fromkeys([] if explained.simulated else hidden))
+        return row.but(
+            **dict.fromkeys(
+                ["without", "at_times_without", "discordant", *([] if explained.simulated else hidden)]
+            )
+        )
 
     view = explained.but(codes=list(map(code, explained.codes)), tested=None)
     if explained.simulated:

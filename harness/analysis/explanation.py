@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ..codes.names import code_name
 from ..codes.roll_ups import roll_up
 from ..core.cohort import Cohort
+from ..core.histories import Histories
 from ..features.vocabulary import count_matrix
-from ..results.explanation import CodeLoss, FactLoss, GroupLoss, Losses, PeriodLoss
+from ..results.explanation import CodeLoss, Direction, FactLoss, GroupLoss, Losses, PeriodLoss
 from .occlusion import Occlusion, Removal
-from .odds import discordant_sets, odds_ratio, two_by_two
-from .small_counts import is_small
+from .odds import discordant_sets, odds_ratio, two_by_two, weighted_odds_ratio
+from .reasons import last_values
+from .small_counts import is_small, patients_among
 
 MOST_PATIENTS = 5_000  # of the held-out part: each is scored once for every code that they have
+LINKED = 0.3  # a correlation between a code's values and its effects
+AGREED = 0.5  # the net share of its effects that point one way
 PERIOD_STARTS = (0, 30, 90, 180, 365, 730, 1095, 1825)
 PERIODS = [
     *(f"{start} to {end - 1} days" for start, end in pairwise(PERIOD_STARTS)),
@@ -34,11 +39,12 @@ def sample(rows: NDArray[np.int64], new_diseases: NDArray[np.bool_]) -> NDArray[
 
 def losses(occlusion: Occlusion, cohort: Cohort, top: int) -> Losses:
     everybody, held_out = cohort.labelled.histories, occlusion.data.histories
+    rows_of = sparse.csr_array((np.ones(len(cohort), np.float32), (cohort.person, np.arange(len(cohort)))))
 
     def taken_out(rename: Callable[[str], str]) -> list[Removal]:
         """Each name but the empty one, unless few real patients hold it."""
         renamed = everybody.renamed(rename)
-        holders = np.bincount(count_matrix(renamed).indices, minlength=len(renamed.codes))
+        holders = np.bincount((rows_of @ count_matrix(renamed)).indices, minlength=len(renamed.codes))
         removal = [
             index if name and (cohort.simulated or not is_small(holders[index])) else -1
             for index, name in enumerate(renamed.codes)
@@ -48,9 +54,15 @@ def losses(occlusion: Occlusion, cohort: Cohort, top: int) -> Losses:
 
     periods = occlusion.of_events(PERIODS, np.searchsorted(PERIOD_STARTS, held_out.days_before, "right") - 1)
     return Losses(
-        codes=[_code_loss(cohort, one) for one in taken_out(str)],
+        codes=[_code_loss(cohort, held_out, one) for one in taken_out(str)],
         groups=[
-            GroupLoss(group=one.name, name=code_name(one.name), **_loss(one)) for one in taken_out(_group)
+            GroupLoss(
+                group=one.name,
+                name=code_name(one.name, cohort.code_names),
+                direction=_direction(one),
+                **_loss(one),
+            )
+            for one in taken_out(_group)
         ],
         demographics=[
             FactLoss(fact=one.name, **_loss(one)) for one in _largest_first(occlusion.of_demographics())
@@ -76,24 +88,46 @@ def _loss(removal: Removal) -> dict[str, Any]:
     return {"loss": removal.loss.value, "loss_low": low, "loss_high": high}
 
 
-def _code_loss(cohort: Cohort, removal: Removal) -> CodeLoss:
-    data, histories = cohort.labelled, cohort.labelled.histories
-    events = np.flatnonzero(histories.code == histories.codes.index(removal.name))
-    exposed = np.diff(np.searchsorted(events, histories.indptr)) > 0
+def _direction(removal: Removal, values: NDArray[np.float32] | None = None) -> Direction:
+    """Of the effect on the held-out patients who have it. `values` are theirs, where it is a code."""
+    if values is not None and (known := ~np.isnan(values)).any():
+        ranks, effect = np.unique(values[known], return_inverse=True)[1], removal.effect[known]
+        if np.ptp(ranks) and np.ptp(effect) and abs(link := np.corrcoef(ranks, effect)[0, 1]) > LINKED:
+            return "higher values raise" if link > 0 else "higher values lower"
+    net = removal.effect.sum()
+    if abs(net) <= AGREED * np.abs(removal.effect).sum():
+        return "mixed"
+    return "raises" if net > 0 else "lowers"
+
+
+def _code_loss(cohort: Cohort, held_out: Histories, removal: Removal) -> CodeLoss:
+    """The counts are of patients, and the odds ratio is of weighted rows."""
+    data, code = cohort.labelled, held_out.codes.index(removal.name)
+    events = np.flatnonzero(data.histories.code == code)
     rows = data.at_risk[:, removal.target]
-    sets = None if cohort.matched_set is None else cohort.matched_set[rows]
-    tables = two_by_two(exposed[rows], data.labels[rows, removal.target], sets)
-    cases, other_cases, controls, other_controls = tables.sum(axis=0).tolist()
-    ratio = odds_ratio(tables)
+    exposed = (np.diff(np.searchsorted(events, data.histories.indptr)) > 0)[rows]
+    case, person, discordant = data.labels[rows, removal.target], cohort.person[rows], None
+    if cohort.matched_set is None:
+        weight = np.ones(len(case)) if cohort.weight is None else cohort.weight[rows]
+        ratio = weighted_odds_ratio(exposed, case, weight, person)
+    else:
+        tables = two_by_two(exposed, case, cohort.matched_set[rows])
+        ratio, discordant = odds_ratio(tables), discordant_sets(tables)
+    cases, controls = (
+        [patients_among(person[side & among]) for among in (exposed, ~exposed, True)]
+        for side in (case, ~case)
+    )
     low, high = ratio.ci or (None, None)
     return CodeLoss(
         code=removal.name,
-        name=code_name(removal.name),
+        name=code_name(removal.name, cohort.code_names),
+        direction=_direction(removal, last_values(held_out.where(held_out.code == code))),
         target=data.targets[removal.target],
-        cases=cases,
-        controls=controls,
-        without=(other_cases, other_controls),
-        discordant=None if sets is None else discordant_sets(tables),
+        cases=cases[0],
+        controls=controls[0],
+        without=(cases[2] - cases[0], controls[2] - controls[0]),
+        at_times_without=(cases[1], controls[1]),
+        discordant=discordant,
         odds_ratio=ratio.value,
         odds_ratio_low=low,
         odds_ratio_high=high,

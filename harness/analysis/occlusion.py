@@ -1,11 +1,6 @@
-"""Takes one thing at a time out of held-out histories, and measures what the ranking metric loses.
+"""Takes one thing at a time out of held-out histories, and measures what the ranking metric loses."""
 
-A patient scores the same alone and in a batch, so only the patients whom a removal touches are scored again,
-many removals to a call.
-"""
-
-import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,14 +10,9 @@ from numpy.typing import NDArray
 from ..core.histories import Histories, Labelled
 from ..core.plugins import Metric
 from ..core.predictions import Predictions
+from ..features.removals import rescored, settled, touched
 from .statistics import Estimate
 from .units import Units
-
-log = logging.getLogger(__name__)
-
-BATCH_EVENTS = 500_000
-EVENTS_PER_PATIENT = 50  # what a patient adds to a batch before any event, so that short histories fill one
-ROUNDING = 1e-6  # a smaller relative change in a score comes from the batch, not from the removal
 
 
 @dataclass(frozen=True)
@@ -31,6 +21,8 @@ class Removal:
     loss: Estimate
     shift: float  # the total change in scores: 0 if the model ignores what was taken out
     target: int  # the one whose cases lose most score, compared with its controls
+    rows: NDArray[np.integer]  # that it touches
+    effect: NDArray[np.float64]  # for each, the score for that target minus the score after the removal
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +30,8 @@ class Occlusion:
     score: Callable[[Histories], NDArray[np.float64]]
     data: Labelled
     metric: Metric  # AUROC or recall
+    weight: NDArray[np.float64] | None = None  # these two are the cohort's
+    unit: NDArray[np.int64] | None = None
 
     @cached_property
     def scores(self) -> NDArray[np.float64]:
@@ -54,7 +48,7 @@ class Occlusion:
 
     @cached_property
     def units(self) -> Units:
-        return Units(self.data, self.order)
+        return Units(self.data, self.order, self.unit)
 
     @cached_property
     def order(self) -> NDArray[np.intp]:
@@ -67,15 +61,13 @@ class Occlusion:
 
     def of_events(self, names: Sequence[str], removal: NDArray[np.integer]) -> list[Removal]:
         """`removal` gives each event's index into `names`, or -1. A name without events is left out."""
-        histories = self.data.histories
-        pairs = np.unique((removal.astype(np.int64) * len(histories) + histories.row)[removal >= 0])
-        if not len(pairs):
+        which, rows = touched(self.data.histories, removal)
+        if not len(rows):
             return []
-        which, rows = np.divmod(pairs, len(histories))
-        scores = np.concatenate([self.score(batch) for batch in _without(histories, removal, which, rows)])
+        scores = rescored(self.score, self.data.histories, removal)
         present, starts = np.unique(which, return_index=True)
         parts = zip(present, np.split(rows, starts[1:]), np.split(scores, starts[1:]), strict=True)
-        return [self._removal(names[index], touched, after) for index, touched, after in parts]
+        return [self._removal(names[index], own, after) for index, own, after in parts]
 
     def of_demographics(self) -> list[Removal]:
         """Age and then sex, each made unknown for everybody."""
@@ -88,25 +80,16 @@ class Occlusion:
 
     def _value_and_influences(self, scores: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         cells: list[NDArray] = [self.data.labels, self.data.at_risk, scores]
+        cells += [] if self.weight is None else [self.weight]
         fold = Predictions.of_scores(*(column.take(self.order, axis=0) for column in cells))
         influence = self.metric.influence
         return self.metric.compute(fold), influence(fold, fold) if influence else np.full(len(scores), np.nan)
 
     def _removal(self, name: str, rows: NDArray[np.integer], after: NDArray[np.float64]) -> Removal:
         data, before, scores = self.data, self.scores[rows], self.scores.copy()
-        scores[rows] = np.where(np.isclose(after, before, rtol=ROUNDING, atol=0), before, after)
+        scores[rows] = settled(after, before)
         fall = (before - scores[rows]) * data.at_risk[rows]
         value, influences = self._value_and_influences(scores)
         lost = self.units.estimate(self.intact[0] - value, self.units.variance([self.intact[1] - influences]))
         target = int((fall * (data.labels[rows] - self.prevalence)).sum(axis=0).argmax())
-        return Removal(name, lost, float(np.abs(fall).sum()), target)
-
-
-def _without(histories: Histories, removal: NDArray, which: NDArray, rows: NDArray) -> Iterator[Histories]:
-    """Batches of the patients in `rows`, each without the events of the removal beside it in `which`."""
-    marked = replace(histories, code=removal)
-    batch_of = np.cumsum(np.diff(histories.indptr)[rows] + EVENTS_PER_PATIENT) // BATCH_EVENTS
-    for pairs in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(batch_of)) + 1):
-        log.info("Scoring the changed histories", extra={"done": int(pairs[0]), "total": len(rows)})
-        batch = histories[rows[pairs]]
-        yield batch.where(marked[rows[pairs]].code != which[pairs][batch.row])
+        return Removal(name, lost, float(np.abs(fall).sum()), target, rows, fall[:, target])

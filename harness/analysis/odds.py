@@ -41,5 +41,25 @@ def odds_ratio(tables: NDArray) -> OddsRatio:
     if not r.any() or not s.any():
         return odds_ratio(tables.sum(axis=0, keepdims=True) + 0.5)
     variance = (r / r.sum() + s / s.sum()) @ (p / r.sum() + (1 - p) / s.sum()) / 2
-    ratio, factor = float(r.sum() / s.sum()), math.exp(ndtri(UPPER) * math.sqrt(variance))
+    return _with_interval(float(r.sum() / s.sum()), variance)
+
+
+def weighted_odds_ratio(
+    exposed: NDArray[np.bool_],
+    case: NDArray[np.bool_],
+    weight: NDArray[np.float64],
+    unit: NDArray[np.integer],
+) -> OddsRatio:
+    """With a sandwich interval over the units. For rows of weight 1 that are each a unit, that is Woolf's."""
+    cell = 2 * ~case + ~exposed
+    totals = np.bincount(cell, weight, 4)
+    if not totals.all():
+        return odds_ratio(totals[np.newaxis] / (weight.mean() if len(weight) else 1))
+    signs = np.array([1, -1, -1, 1])
+    influence = np.bincount(unit, weight * (signs / totals)[cell])
+    return _with_interval(math.exp(signs @ np.log(totals)), float(influence @ influence))
+
+
+def _with_interval(ratio: float, variance_of_log: float) -> OddsRatio:
+    factor = math.exp(ndtri(UPPER) * math.sqrt(variance_of_log))
     return OddsRatio(ratio, (ratio / factor, ratio * factor))

@@ -1,7 +1,7 @@
 """`harness run` and `harness report`."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.disclosure import published
+from ..analysis.evaluation import Evaluation
 from ..analysis.figures import figures
 from ..analysis.warnings import recorded_warnings
 from ..engine.evaluating import evaluate, summarise
@@ -115,9 +116,13 @@ def compare(arguments: dict[str, Any], announce: Callable[[Summary], None] = lam
         placed = {warning for evaluation in evaluations for warning in evaluation.warnings}
         others = [warning for warning in dict.fromkeys(found) if warning not in placed]
         announce(summary := summary.but(folder=str(folder), warnings=others))
-        log.info("Writing %s", folder)
-        drawn = Figures(datasets=list(map(figures, evaluations))) if options.report else None
-        run_folder.write_run(summary, drawn, evaluations)
+        return written(summary, evaluations, options.report)
+
+
+def written(summary: Summary, evaluations: Sequence[Evaluation], report: bool) -> Comparison:
+    log.info("Writing %s", summary.folder)
+    drawn = Figures(datasets=list(map(figures, evaluations))) if report else None
+    run_folder.write_run(summary, drawn, evaluations)
     return Comparison(summary, drawn, {one.name: one.tables for one in evaluations})
 
 

@@ -72,7 +72,9 @@ class Explanation:
         import pandas as pd
 
         columns = dict.fromkeys([*PARTS[part][1], *row.model_fields])
-        return pd.DataFrame(self.summary[part], columns=[name for name in columns if name != "without"])
+        return pd.DataFrame(
+            self.summary[part], columns=[name for name in columns if not name.endswith("without")]
+        )
 
     def __repr__(self) -> str:
         return render_explanation(self.exact, "table")

@@ -22,6 +22,8 @@ COMMANDS = (
     "explain",
     "fit",
     "predict",
+    "validate",
+    "show",
     "new",
     "check",
     "gate",
@@ -29,7 +31,7 @@ COMMANDS = (
     "reproduce",
     "cache",
 )
-WITH_JOBS = ("run", "report", "explain", "fit", "predict", "check", "gate", "reproduce")
+WITH_JOBS = ("run", "report", "explain", "fit", "predict", "validate", "show", "check", "gate", "reproduce")
 
 
 def exit_code(arguments: Sequence[str] | None) -> int:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Context, Option
 
 Method = Annotated[str, Option(metavar="NAME", help="A method from harness list.")]
+Model = Annotated[Path, Argument(help="A file from harness fit.")]
 Dataset = Annotated[
     str, Option(metavar="NAME|STUDY.toml", help="A dataset from harness list, or a study file.")
 ]

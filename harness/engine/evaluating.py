@@ -173,24 +173,28 @@ def evaluate(
         thread.submit(meanwhile)
         searches = search(plan, tasks)
     return [
-        Evaluation(
-            task.name,
-            task.digest,
-            task.cohort,
-            task.tested,
-            [Fold(split.repeat, split.fold, split.test, split.train, split.tuning) for split in task.splits],
-            [one.predictions() for one in searches if one.task is task] + outside[task],
-            task.metrics,
-            task.ranking,
-            plan.reference,
-            plan.options.margin,
-            plan.subgroups,
-            plan.options.by,
-            task.warnings,
-            plan.registry.metrics_for(1),
-        )
+        evaluation_of(plan, task, [one.predictions() for one in searches if one.task is task] + outside[task])
         for task in tasks
     ]
+
+
+def evaluation_of(plan: Plan, task: Task, methods: Sequence[MethodPredictions]) -> Evaluation:
+    return Evaluation(
+        task.name,
+        task.digest,
+        task.cohort,
+        task.tested,
+        [Fold(split.repeat, split.fold, split.test, split.train, split.tuning) for split in task.splits],
+        methods,
+        task.metrics,
+        task.ranking,
+        plan.reference,
+        plan.options.margin,
+        plan.subgroups,
+        plan.options.by,
+        task.warnings,
+        plan.registry.metrics_for(1),
+    )
 
 
 def summarise(plan: Plan, evaluations: Sequence[Evaluation]) -> Summary:

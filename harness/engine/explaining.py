@@ -21,7 +21,8 @@ def explained(plan: Plan, top: int) -> Explained:
         log.info("Fitting %s", variant.name)
         fit = model.fit(data[split.train], data[split.tuning])
         held_out = sample(split.test, data.cases)
-        occlusion = Occlusion(model.predict, data[held_out], task.ranking)
+        weight = None if cohort.weight is None else cohort.weight[held_out]
+        occlusion = Occlusion(model.predict, data[held_out], task.ranking, weight, cohort.unit[held_out])
         return Explained(
             method=variant.name,
             dataset=task.name,
@@ -29,6 +30,7 @@ def explained(plan: Plan, top: int) -> Explained:
             seed=seed,
             targets=len(data.targets),
             matched_sets=cohort.matched_set is not None,
+            weighted=cohort.weight is not None and cohort.matched_set is None,
             sampled=len(held_out) < len(split.test),
             metric=task.ranking.name,
             intact=occlusion.value,

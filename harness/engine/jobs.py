@@ -18,11 +18,15 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
+from ..analysis.reasons import Reasons, reasons
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories, Labelled
 from ..core.model import FitReport, State
 from ..core.plugins import Method
 from ..core.validation import valid_scores
+from ..features.adapters import PerTarget
+from ..features.description import Description
+from ..features.removals import rescored
 from ..results.explanation import Tables
 from ..store.archive import read_archive, write_archive
 from .invented import invented_patients
@@ -33,6 +37,7 @@ Parameters = Mapping[str, Any]
 
 WARM_UP_PATIENTS, WARM_UP_TUNING = 80, 20
 VALUE_TRIAL_ROWS = 200
+IGNORES_VALUES = "its scores do not depend on the values of measurements and attributes"
 
 
 class BadParameter(BadInput):
@@ -126,7 +131,7 @@ class JobRunner:
         )  # scikit-learn's habit is to return self
         notes = [report.notes] if isinstance(report.notes, str) else [str(note) for note in report.notes]
         if self._ignores_values(train.histories, seed):
-            notes.append("its scores do not depend on the values of measurements and attributes")
+            notes.append(IGNORES_VALUES)
         return Fit(self.predict(tuning.histories, seed), notes, _plain_tables(report), seconds)
 
     def predict(self, histories: Histories, seed: int) -> NDArray[np.float64]:
@@ -137,6 +142,18 @@ class JobRunner:
         if self.method.scores == "risk" and (scores.min() < 0 or scores.max() > 1):
             raise MethodFailed('predict returned scores outside 0 to 1, though it declares scores="risk"')
         return scores
+
+    def reasons(self, histories: Histories, scores: NDArray[np.float64], count: int, seed: int) -> Reasons:
+        return reasons(partial(self._without_each_code, seed=seed), histories, scores, count)
+
+    def describe(self) -> list[Description | None]:
+        """For each target."""
+        described = list(self.model.describe()) if hasattr(self.model, "describe") else [None] * self.targets
+        if len(described) != self.targets or not all(
+            isinstance(one, Description | None) for one in described
+        ):
+            raise MethodFailed("describe must return a Description or None for each target")
+        return described
 
     def uses_tuning(self) -> bool:
         return bool(getattr(self.model, "uses_tuning", True))
@@ -157,6 +174,13 @@ class JobRunner:
         self.build(parameters, seed)
         self.model.restore(state)
         self.targets = targets
+
+    def _without_each_code(self, histories: Histories, seed: int) -> NDArray[np.float64]:
+        """The adapters' model has a short cut, which one that overrides its `predict` may not take."""
+        quick = self.model.without_each_code(histories) if type(self.model) is PerTarget else None
+        return (
+            rescored(partial(self.predict, seed=seed), histories, histories.code) if quick is None else quick
+        )
 
     def _ignores_values(self, histories: Histories, seed: int) -> bool:
         """Whether some rows score the same with each code's lowest value as with its highest."""

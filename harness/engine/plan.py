@@ -29,7 +29,7 @@ from .plugin_files import plugin_paths, read_plugin_files
 from .protocols import stratum
 from .registry import Entry, Registry, load_registry
 from .request import Datasets, Methods, flat_sweeps, identity, named_datasets, named_methods, named_strata
-from .splits import Split, make_splits, training_split, with_less_training
+from .splits import Split, make_splits, testing_split, training_split, with_less_training
 from .tuning import candidates
 
 log = logging.getLogger(__name__)
@@ -132,6 +132,18 @@ class Plan:
         [(name, spec, parameters, fraction)] = self._dataset_variants()
         cohort = self._load(spec, parameters)
         return self._task(name, cohort, cohort, [training_split(name, cohort, self.options.seed)], fraction)
+
+    def testing_task(self, prepare: Callable[[str, Cohort], Cohort]) -> Task:
+        """Of the one dataset, with everybody tested: for a model that is trained already."""
+        if len(self.datasets) > 1:
+            raise BadInput("harness validate takes one dataset. Run it once for each.")
+        [(name, spec, parameters, fraction)] = self._dataset_variants()
+        if fraction != 1:
+            raise BadInput(f"{name}.train_fraction does not apply, since nothing is trained.")
+        cohort = prepare(name, self._load(spec, parameters))
+        for key in self.subgroups:
+            stratum(name, cohort, "--subgroups", key)
+        return self._task(name, cohort, cohort, [testing_split(name, cohort, self.options.seed)], fraction)
 
     def single(self, command: str) -> Variant:
         if len(self.variants) > 1 or len(self.datasets) > 1:

@@ -2,8 +2,8 @@
 
 import logging
 import zipfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis.calibration import Calibration
+from ..analysis.reasons import Reasons
 from ..codes.respelling import trained_spelling
-from ..core.cohort import Sampling, Window
+from ..core.cohort import Question, Sampling, Window
 from ..core.errors import BadInput, MethodFailed
 from ..core.histories import Histories
+from ..core.kinds import kind_of
 from ..store.archive import MANIFEST, Damaged, read_archive, write_archive
 from ..store.outputs import Output
+from .datasets import warn_of_unseen_codes
 from .evaluating import search
 from .executors.hosted import HostedModel
 from .fingerprints import versions
+from .jobs import IGNORES_VALUES
+from .overlap import PatientSketch
 from .parameters import parameters_of, restored
 from .plan import Plan, Variant
 from .plugin_errors import calling_plugin
@@ -27,9 +32,15 @@ from .registry import Registry
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2  # beside 1, the horizon may be unknown, and a weekly grid says how it counts drugs
+FORMAT = 3  # each version's new fields have defaults that mean what the older files did
 KIND = "harness model"
-PARTS = {"calibration": Calibration, "window": Window, "sampling": Sampling}
+PARTS = {
+    "calibration": Calibration,
+    "window": Window,
+    "sampling": Sampling,
+    "question": Question,
+    "patients": PatientSketch,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +59,20 @@ class FittedModel:
     sampling: Sampling
     simulated: bool
     notes: Sequence[str]
+    question: Question = field(default_factory=Question)
+    study: dict[str, Any] | None = None  # its [outcome] and [design], where a study made the cohort
+    ages: tuple[int, int] | None = None  # of the training rows, unless a study's rules chose those
+    names: Mapping[str, str] = field(default_factory=dict)  # of codes, as the source gave them
+    patients: PatientSketch | None = None
 
     def scores(self, histories: Histories) -> NDArray[np.float64]:
         """Patients x targets; higher is more at risk."""
         return self.model.predict(self.respelt(histories))
+
+    def reasons(self, histories: Histories, scores: NDArray[np.float64], count: int) -> Reasons:
+        """Of histories that are `respelt`."""
+        found = self.model.reasons(histories, scores, count)
+        return replace(found, value=found.value * np.nan) if IGNORES_VALUES in self.notes else found
 
     def respelt(self, histories: Histories) -> Histories:
         """With each code spelt as it was in training."""
@@ -62,15 +83,23 @@ class FittedModel:
             else histories.renamed(respell)
         )
 
+    def warn_of_other_records(self, name: str, histories: Histories) -> None:
+        warn_of_unseen_codes(name, histories, self.codes)
+        if absent := sorted(set(map(kind_of, self.codes)) - set(map(kind_of, histories.codes))):
+            log.warning("%s has no %s codes, though the training data had", name, " or ".join(absent))
+
+    @property
+    def gives_risk(self) -> bool:
+        """Not where the training sample does not say how common the outcome is."""
+        return self.calibration.kind == "risk" or not self.sampling.at_sampled_ratio
+
     def probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        """None where the training sample does not say how common the outcome is."""
-        if self.sampling.at_sampled_ratio:
-            return None
-        return self.calibration.probabilities(scores, self.sampling.reweight_to)
+        return self.calibration.probabilities(scores, self.sampling.reweight_to) if self.gives_risk else None
 
     def save(self, path: str | Path) -> None:
         require_saveable(self.model)
-        parts = {name: vars(getattr(self, name)) for name in PARTS} | {"model": self.model.state()}
+        parts = {name: (part := getattr(self, name)) and vars(part) for name in PARTS}
+        parts["model"] = self.model.state()
         parts["parameters"] = {
             key: str(one) if isinstance(one, Path) else one for key, one in self.parameters.items()
         }
@@ -102,12 +131,12 @@ def require_saveable(model: HostedModel) -> None:
 
 
 def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
-    """On the whole cohort but its tuning part, which chooses among the candidates and calibrates."""
+    """The tuning part chooses among the candidates. It is held out of the last fit only if that needs it."""
     seed, ref, parameters = variant.seed, variant.entry.ref, variant.candidates[0]
     model = HostedModel.of(ref, parameters, seed)
     task = plan.training_task()
+    model.build()
     if to_save:
-        model.build()
         require_saveable(model)
     cohort, data, [split] = task.cohort, task.cohort.labelled, task.splits
     if len(variant.candidates) > 1:
@@ -116,8 +145,16 @@ def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
             raise MethodFailed(f"{variant.name} failed: {found.failure.cause}")
         parameters = dict(found.best[split][1].parameters)
         model = HostedModel.of(ref, parameters, seed)
+        model.build()
+    train, tuning, kind = split.train, split.tuning, variant.entry.record.scores
+    if everybody := kind != "rank" and not model.uses_tuning():
+        rows = cohort.order[np.isin(cohort.order, np.append(train, tuning))]
+        train, tuning = np.random.default_rng(0).permutation(rows), rows[:0]  # in an order that no seed moves
     log.info("Fitting %s", variant.name)
-    fit = model.fit(data[split.train], data[split.tuning])
+    fit = model.fit(data[train], data[tuning])
+    scores, scored = (
+        (model.predict(data.histories[train]), train) if everybody else (fit.tuning_scores, tuning)
+    )
     # The defaults are saved too, so that the model is rebuilt alike after a release changes one.
     declared = parameters_of(variant.entry.record.build).values()
     defaults = {
@@ -128,7 +165,7 @@ def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
         defaults | parameters,
         seed,
         model,
-        Calibration.fit(fit.tuning_scores, cohort, split.train, split.tuning, variant.entry.record.scores),
+        Calibration.fit(scores, cohort, train, scored, kind),
         data.targets,
         data.target_codes,
         data.histories.codes,
@@ -136,7 +173,26 @@ def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
         cohort.sampling,
         cohort.simulated,
         fit.notes,
+        cohort.question,
+        study := _rules_of(cohort.study),
+        _ages(data.histories.age) if not study or study["design"]["kind"] == "given" else None,
+        dict(cohort.code_names),
+        PatientSketch.of(cohort),
     )
+
+
+def _rules_of(study: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """Nothing of where its records are."""
+    if not study or "design" not in study:
+        return None
+    design = {key: value for key, value in study["design"].items() if key != "path"}
+    return {"outcome": study.get("outcome", {}), "design": design}
+
+
+def _ages(age: NDArray[np.float32]) -> tuple[int, int] | None:
+    """From the youngest to the end of the oldest's decade."""
+    known = age[np.isfinite(age)]
+    return (int(known.min()), int(known.max()) // 10 * 10 + 9) if len(known) else None
 
 
 def read_model(path: Path, registry: Registry) -> FittedModel:
@@ -160,5 +216,7 @@ def read_model(path: Path, registry: Registry) -> FittedModel:
         )
         model.restore(content["model"], len(content["targets"]))
         del content["versions"]
-        content.update({part: kind(**content[part]) for part, kind in PARTS.items()}, model=model)
+        content.update(
+            {part: kind(**content[part]) for part, kind in PARTS.items() if content.get(part)}, model=model
+        )
         return FittedModel(**content)

@@ -37,8 +37,7 @@ def make_splits(
     by: str | None = None,
 ) -> list[Split]:
     if protocol == "external" and test_cohort is not None:
-        _require_both_classes("--test-dataset", "test", test_cohort, test_cohort.order)
-        test = np.random.default_rng(seed).permutation(test_cohort.order)
+        test = testing_split("--test-dataset", test_cohort, seed).test
         splits = [replace(training_split(name, cohort, seed), test=test)]
     else:
         splits = _within(name, cohort, _Splitter(cohort, seed), protocol, folds, repeats, by or "")
@@ -53,6 +52,12 @@ def training_split(name: str, cohort: Cohort, seed: int) -> Split:
     split = splitter.split(splitter.everybody, splitter.everybody[:0])
     _require_both_classes(name, "training", cohort, split.train)
     return split
+
+
+def testing_split(name: str, cohort: Cohort, seed: int) -> Split:
+    """Everybody in `test`: for a model that was trained elsewhere."""
+    _require_both_classes(name, "test", cohort, cohort.order)
+    return Split(cohort.order[:0], cohort.order[:0], np.random.default_rng(seed).permutation(cohort.order))
 
 
 def with_less_training(

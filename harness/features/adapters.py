@@ -15,8 +15,18 @@ from ..core.histories import Histories, Labelled
 from ..core.model import FitReport, State
 from ..store.allowance import memory
 from .boosters import adapt_boosters
-from .estimators import classifier_state, fit_classifier, log_odds, restore_classifier, risk_scores
+from .description import Description
+from .estimators import (
+    changed_scores,
+    classifier_state,
+    describe_classifier,
+    fit_classifier,
+    log_odds,
+    restore_classifier,
+    risk_scores,
+)
 from .matrix import CodeMatrix, Demographics, Features, Stacked
+from .removals import changes, touched
 from .values import Values
 
 DENSE_CELL_BYTES = 20  # float32, and two copies in float64, such as a scaler's and a classifier's
@@ -93,6 +103,32 @@ class PerTarget:
                 scores[:, target] = risk_scores(classifier, x)
         return scores * self.scale + self.shift
 
+    def without_each_code(self, histories: Histories) -> NDArray[np.float64] | None:
+        """What `removals.rescored` gives for the codes, but from changes to the matrix. None if it has none."""
+        if not (hasattr(self.features, "changes") and len(histories.code)):
+            return None
+        if not sparse.issparse(x := self._rows(histories)):
+            return None
+        change = changes(self.features, histories)
+        rows, scores = (
+            touched(histories, histories.code)[1],
+            np.zeros((change.shape[0], len(self.classifiers))),
+        )
+        for target, classifier in enumerate(self.classifiers):
+            if classifier is not None:
+                scores[:, target] = changed_scores(classifier, x, rows, change)
+        return scores * self.scale + self.shift
+
+    def describe(self) -> list[Description | None]:
+        columns = self.features.columns() if hasattr(self.features, "columns") else []
+        described = []
+        for classifier, scale, shift in zip(self.classifiers, self.scale, self.shift, strict=True):
+            own = Description() if classifier is None else None
+            if classifier is not None and columns:
+                own = describe_classifier(classifier, columns, self._prepared)
+            described.append(own and own.rescaled(scale, shift))
+        return described
+
     def state(self) -> State:
         return {
             "features": self.features.state(),
@@ -110,7 +146,9 @@ class PerTarget:
         self.scale, self.shift = state["scale"], state["shift"]
 
     def _rows(self, histories: Histories) -> Any:
-        x = self.features.transform(histories)
+        return self._prepared(self.features.transform(histories))
+
+    def _prepared(self, x: Any) -> Any:
         return _dense(x) if self.dense and sparse.issparse(x) else x
 
     def _report(self, train: Labelled) -> FitReport:

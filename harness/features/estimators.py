@@ -1,6 +1,8 @@
 """Fitting, scoring and saving a binary classifier, whether it is scikit-learn's or a plugin's own."""
 
 import re
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,11 @@ from scipy import sparse
 from ..core.errors import BadInput
 from ..core.model import State
 from .boosters import refuse_enclosed_boosters
+from .columns import Column
+from .description import Branch, Description, is_linear
 from .skops_files import dump_estimator, load_estimator
+
+CHANGED_ROWS = 20_000  # that are scored at once
 
 
 def log_odds(probability: ArrayLike) -> NDArray[np.float64]:
@@ -44,6 +50,45 @@ def risk_scores(classifier: Any, x: Any) -> NDArray[np.float64]:
     if hasattr(classifier, "predict_joint_log_proba"):  # naive Bayes, whose probabilities round to 0 and 1
         return np.diff(classifier.predict_joint_log_proba(x).astype(np.float64))[:, 0]
     return log_odds(classifier.predict_proba(x)[:, 1])
+
+
+def changed_scores(
+    classifier: Any, x: sparse.csr_array, rows: NDArray[np.integer], change: sparse.csr_array
+) -> NDArray[np.float64]:
+    """Of `x[rows] + change`. A linear classifier needs only the change, and a tree only the columns it splits on."""
+    score = partial(risk_scores, classifier)
+    scores = score(x)[rows]
+    if hasattr(classifier, "differences"):
+        return scores + classifier.differences(x, rows, change)
+    if is_linear(score, x.shape[1]):
+        return scores + (score(change) - score(x[:1] * 0))
+    if hasattr(classifier, "tree_"):
+        split = classifier.tree_.feature
+        kept = sparse.diags_array(np.isin(np.arange(x.shape[1]), split).astype(x.dtype), format="csr")
+        x, change = x @ kept, change @ kept
+    changed = np.flatnonzero(np.diff(change.indptr))
+    for start in range(0, len(changed), CHANGED_ROWS):
+        some = changed[start : start + CHANGED_ROWS]
+        scores[some] = score(x[rows[some]] + change[some])
+    return scores
+
+
+def describe_classifier(
+    classifier: Any, columns: Sequence[Column], prepare: Callable[[sparse.csr_array], Any]
+) -> Description | None:
+    """By its own `describe(columns)`, as a tree, or as a linear function of the matrices that `prepare` gives."""
+    if hasattr(classifier, "describe"):
+        return classifier.describe(columns)
+    if not hasattr(classifier, "tree_"):
+        return Description.of_linear(lambda x: risk_scores(classifier, prepare(x)), columns)
+    tree = classifier.tree_
+
+    def read(node: int) -> Branch | float:
+        if (below := tree.children_left[node]) < 0:
+            return float(log_odds(tree.value[node, 0, 1] / tree.value[node].sum()))
+        return tree.feature[node], tree.threshold[node], below, tree.children_right[node]
+
+    return Description.of_trees([0], read, columns)
 
 
 def classifier_state(classifier: Any) -> State:

@@ -11,20 +11,22 @@ from scipy import sparse
 from ..core.histories import Histories
 from ..core.model import State
 from .columns import Column
+from .removals import changes, changes_within, touched
 from .vocabulary import Vocabulary, count_matrix, recency_matrix
 
 COUNTED = {
     "binary": "1 if recorded",
-    "count": "days recorded",
-    "log": "ln(1 + days recorded)",
-    "recency": "1 / (1 + days since last recorded)",
+    "count": "number of records",
+    "log": "ln(1 + number of records)",
+    "recency": "1 / (1 + days since the last record), or 0",
 }
 
 
 class Features(Protocol):
     """Learns from training histories, then turns any histories into rows that an index array selects.
 
-    For a model's equation to be shown, they also have `columns() -> list[Column]`.
+    For a model's equation to be shown, they also have `columns() -> list[Column]`. For quick reasons,
+    they have `changes(histories)`, as in `removals`.
     """
 
     def fit(self, histories: Histories) -> Any: ...
@@ -58,9 +60,15 @@ class CodeMatrix:
             np.log1p(matrix.data, out=matrix.data)
         return matrix
 
+    def changes(self, histories: Histories) -> sparse.csr_array:
+        if not self.group or self.values == "count":
+            return changes_within(self.transform, histories)
+        groups = np.unique(np.array(list(map(self.group, histories.codes)), str), return_inverse=True)[1]
+        return changes_within(self.transform, histories, groups)
+
     def columns(self) -> list[Column]:
         within = "" if self.within_days is None else f" in the last {self.within_days} days"
-        measure = COUNTED[self.values] + within + (", of any code in the group" if self.group else "")
+        measure = COUNTED[self.values] + within + (", over its group" if self.group else "")
         return [Column(code, measure) for code in self.vocabulary.codes]
 
     def state(self) -> State:
@@ -89,6 +97,9 @@ class Demographics:
         age = np.where(np.isfinite(histories.age), histories.age, self.mean_age)
         sex = np.where(histories.sex < 0, 0.5, histories.sex)
         return np.column_stack([age / 100, sex]).astype(np.float32)
+
+    def changes(self, histories: Histories) -> sparse.csr_array:
+        return sparse.csr_array((len(touched(histories, histories.code)[0]), 2), dtype=np.float32)
 
     def columns(self) -> list[Column]:
         return [
@@ -139,6 +150,9 @@ class Stacked:
 
     def transform(self, histories: Histories) -> sparse.csr_array:
         return sparse.hstack([sparse.csr_array(part.transform(histories)) for part in self.parts], "csr")
+
+    def changes(self, histories: Histories) -> sparse.csr_array:
+        return sparse.hstack([changes(part, histories) for part in self.parts], "csr")
 
     def columns(self) -> list[Column]:
         """None at all if a part does not say what its own are."""

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ..core.histories import Histories, RowSelector
 from ..core.model import State
+from .columns import Column
 from .vocabulary import Vocabulary
 
 
@@ -64,6 +65,9 @@ class VisitSequences:
         )
         visits.sum_duplicates()
         return Sequences(known.codes, np.searchsorted(bounds, known.indptr), visits)
+
+    def columns(self) -> list[Column]:
+        return [Column(code, "1 if recorded") for code in self.vocabulary.codes]
 
     def state(self) -> State:
         return {"codes": list(self.vocabulary.codes)}

@@ -10,6 +10,7 @@ from scipy import sparse
 from ..core.histories import Histories
 from ..core.model import State
 from .columns import Column
+from .removals import changes_within
 from .vocabulary import Vocabulary, by_code
 
 FENCE = 3  # a value counts as at most this many times the span of the middle 80 % beyond that span
@@ -82,6 +83,9 @@ class Values:
         blocks = [block(np.ones(len(first))), block(values.data[first + counts - 1])]
         blocks += [block(cells)[:, self.repeated] for cells in (total / counts, lowest, highest)]
         return sparse.hstack(blocks, "csc").tocsr()
+
+    def changes(self, histories: Histories) -> sparse.csr_array:
+        return changes_within(self.transform, histories)
 
     def columns(self) -> list[Column]:
         codes, scales = self.scale.vocabulary.codes, self.scale.scales.tolist()

@@ -20,8 +20,8 @@ SUMMARY, PAGE = "explanation.json", "explanation.md"
 EXACT, LEARNT = f"{PRIVATE}/{SUMMARY}", f"{PRIVATE}/learnt.md"
 PRINTED_TABLES, PRINTED_ROWS = 3, 10
 PARTS = {  # what is taken out, and the columns that name it
-    "codes": ("a code", ["code", "name"]),
-    "groups": ("a group of codes", ["group", "name"]),
+    "codes": ("a code", ["code", "name", "direction"]),
+    "groups": ("a group of codes", ["group", "name", "direction"]),
     "demographics": ("age or sex", ["fact"]),
     "periods": ("a period before the cut-off", ["period"]),
 }
@@ -71,7 +71,8 @@ def _blocks(explained: Explained, form: str) -> Iterator[Block]:
     yield (
         f"{metric} is {number(explained.intact)} on {'a sample of ' * explained.sampled}a held-out "
         f"fifth of the patients; seed {explained.seed}. A loss is what {metric} falls by when one thing is "
-        "taken out of their histories. It shows what the model relies on, not what causes the disease."
+        "taken out of their histories. It shows what the model relies on, not what causes the disease. "
+        "The direction is what having it does to the model's risk."
         + ("" if explained.simulated else " Codes and groups that 1 to 10 patients have are left out.")
     )
     for part, (what, names) in PARTS.items():
@@ -85,7 +86,8 @@ def _blocks(explained: Explained, form: str) -> Iterator[Block]:
     if explained.codes:
         names = ["code", "target"] if explained.targets > 1 else ["code"]
         yield Table(
-            f"Odds ratios in the whole cohort, {'within matched sets' if explained.matched_sets else 'unadjusted'}",
+            f"Odds ratios in the whole cohort, {'within matched sets' if explained.matched_sets else 'unadjusted'}"
+            + ", weighted" * explained.weighted,
             [*names, "cases with it", "controls with it", "odds ratio", "95% interval"],
             [
                 [*(getattr(row, name) or HIDDEN for name in names), *_odds_cells(row)]

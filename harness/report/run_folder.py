@@ -58,7 +58,9 @@ def write_run(summary: Summary, figures: Figures | None, evaluations: Sequence[E
 
     folder, shown = Path(summary.folder), published(summary)
     texts: dict[str, str | bytes] = {name: render(shown, form) + "\n" for name, form in LEADERBOARDS.items()}
-    texts |= {PAPER_TABLE: across.paper_table(shown) + "\n", **render_experiment(summary.settings, folder)}
+    texts[PAPER_TABLE] = across.paper_table(shown) + "\n"
+    if not summary.settings.model:
+        texts |= render_experiment(summary.settings, folder)
     if figures:
         figures = published(figures, summary)
         texts |= {FIGURES: figures.text(indent=None) + "\n", **render_page(shown, figures)}

@@ -28,6 +28,7 @@ class Experiment(Record):
     dataset_names: list[str] = []  # of each, unless none has a name of the user's own
     test_dataset: str | None
     scores: dict[str, str] = {}  # the file of each method that was run elsewhere
+    model: str | None = None  # the saved model that was validated, in which case nothing was trained
     set: dict[str, JsonValue]
     sweep: dict[str, list[JsonValue]] = {}
     defaults: dict[str, JsonValue] = {}  # of the parameters that were not set, swept or tuned

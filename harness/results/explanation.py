@@ -1,11 +1,14 @@
 """What a method's ranking metric loses when one thing is taken out of the histories."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from .record import Document, Record
 
 Tables = dict[str, dict[str, list[bool | int | float | str | None]]]
 """What a method says that it learnt: by title, then by column. Patient data."""
+
+Direction = Literal["raises", "lowers", "mixed", "higher values raise", "higher values lower"]
+"""What having it does to the model's risk."""
 
 
 class Loss(Record):
@@ -19,13 +22,15 @@ class CodeLoss(Loss):
 
     code: str
     name: str | None
+    direction: Direction | None = None
     target: str | None
-    cases: int | None  # with the code
+    cases: int | None  # patients with the code
     controls: int | None
     odds_ratio: float | None
     odds_ratio_low: float | None
     odds_ratio_high: float | None
     without: tuple[int, int] | None = None  # the cases and controls without it; never published
+    at_times_without: tuple[int, int] | None = None  # those with a row without it; never published
     discordant: tuple[int, int] | None = (
         None  # the matched sets that raise and lower the ratio; never published
     )
@@ -34,6 +39,7 @@ class CodeLoss(Loss):
 class GroupLoss(Loss):
     group: str
     name: str | None
+    direction: Direction | None = None
 
 
 class FactLoss(Loss):
@@ -56,7 +62,7 @@ class Losses(Record):
 class Explained(Losses, Document):
     WHAT: ClassVar[str] = "an explanation"
 
-    format: int = 2
+    format: int = 3
     folder: str = ""
     method: str
     dataset: str
@@ -64,6 +70,7 @@ class Explained(Losses, Document):
     seed: int
     targets: int
     matched_sets: bool
+    weighted: bool = False
     sampled: bool
     metric: str
     intact: float | None

@@ -5,6 +5,7 @@ Bernoulli naive Bayes. The support is the eDRAM paper's. We mine all the trainin
 and apply subsumption in full, so that the features do not depend on the order of the search.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
+from harness import (
+    Column,
+    Description,
+    FitReport,
+    Method,
+    Model,
+    Sequences,
+    State,
+    VisitSequences,
+    per_target,
+)
 
 from . import kernels
 from .limits import ChiSquare, Items, PositiveShare
@@ -69,6 +80,9 @@ class BayesFm:
     def decision_function(self, x: Sequences) -> NDArray[np.float64]:
         """Log-odds, since probabilities reach 0 and 1 with thousands of features."""
         return kernels.patterns.total_weight(x, self.patterns, self.weights) + self.intercept
+
+    def describe(self, columns: Sequence[Column]) -> Description:
+        return self.patterns.describe(columns, self.weights, self.intercept)
 
     def state(self) -> State:
         return {"patterns": vars(self.patterns), "weights": self.weights, "intercept": self.intercept}

@@ -4,6 +4,7 @@ The support is the eDRAM paper's. The score is our reconstruction: for each clas
 that a patient has, weighted by their length. Patterns have at most `max_items` codes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +12,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
+from harness import (
+    Column,
+    Description,
+    FitReport,
+    Method,
+    Model,
+    Sequences,
+    State,
+    VisitSequences,
+    per_target,
+)
 
 from . import kernels
 from .limits import Items, PositiveShare
@@ -60,6 +71,9 @@ class Cbs:
 
     def decision_function(self, x: Sequences) -> NDArray[np.float64]:
         return kernels.patterns.total_weight(x, self.patterns, self.weights)
+
+    def describe(self, columns: Sequence[Column]) -> Description:
+        return self.patterns.describe(columns, self.weights)
 
     def state(self) -> State:
         return {"patterns": vars(self.patterns), "weights": self.weights}

@@ -4,6 +4,7 @@ The support is the eDRAM paper's. Our departures: a bitmap search stands in for 
 rules; rules have at most `max_items` codes; and training is undersampled to 1:1, as eDRAM's data was.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import FitReport, Method, Model, Sequences, State, VisitSequences, per_target
+from harness import (
+    Column,
+    Condition,
+    Description,
+    FitReport,
+    Method,
+    Model,
+    Rule,
+    Sequences,
+    State,
+    VisitSequences,
+    per_target,
+)
 
 from . import kernels
 from .limits import ChiSquare, Items, PositiveShare, Share
@@ -87,6 +100,16 @@ class Cmar:
 
     def vote(self, x: Sequences) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         return kernels.rules.vote(self.rules, x, 1.0 if self.confidence_gap is None else self.confidence_gap)
+
+    def describe(self, columns: Sequence[Column]) -> Description:
+        rules, present = self.rules, {column.of: Condition(column, above=0) for column in columns}
+        points = np.where(rules.label, rules.weight, -rules.weight)
+        rows = zip(rules.patterns.tolist(list(present)), points, rules.confidence, strict=True)
+        note = f"Of the rules that hold, only those within {self.confidence_gap} of the highest confidence count."
+        return Description(
+            rules=[Rule([present[code] for code in codes], *figures) for [codes], *figures in rows],
+            note="" if self.confidence_gap is None else note,
+        )
 
     def state(self) -> State:
         return {**vars(self.rules), "patterns": vars(self.rules.patterns)}

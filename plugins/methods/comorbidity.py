@@ -15,7 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from harness import FitReport, Histories, Labelled, Method, Model, State, code_name, log_odds
+from harness import (
+    Column,
+    Description,
+    FitReport,
+    Histories,
+    Labelled,
+    Method,
+    Model,
+    State,
+    code_name,
+    log_odds,
+)
 
 SYSTEMS = ("icd9", "icd10")
 MILDER = {  # where a patient has both, only the severe form counts
@@ -81,6 +92,12 @@ class Index:
         if self.age:
             points = points + np.clip(np.nan_to_num(histories.age) // 10 - 4, 0, 4)
         return points[:, np.newaxis] + self.shift
+
+    def describe(self) -> list[Description]:
+        terms = [(Column(name, "1 if recorded"), one.points) for name, one in self.conditions.items()]
+        terms += [(Column("age", "0 below 50, and 1 more for each decade, up to 4", missing=0), 1)] * self.age
+        note = "The conditions are Quan et al.'s (2005). Of a mild and a severe form, only the severe one counts."
+        return [Description(shift, terms, note=note) for shift in self.shift]
 
     def state(self) -> State:
         return {"shift": self.shift}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Demographics, Histories, Labelled, Measures, Method, Model, State, per_target
+from harness import Demographics, Description, Histories, Labelled, Measures, Method, Model, State, per_target
 
 from .care import log_days_since_last, log_visits
 from .linear import RidgeLogistic
@@ -45,6 +45,9 @@ class Prevalence:
 
     def predict(self, histories: Histories) -> NDArray[np.float64]:
         return np.tile(self.shares, (len(histories), 1))
+
+    def describe(self) -> list[Description]:
+        return [Description(share) for share in self.shares]
 
     def state(self) -> State:
         return {"shares": self.shares}

@@ -5,7 +5,7 @@ Its columns are the counts of each code, category and chapter; each category's c
 highest of each value. It stops early on the tuning part.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Annotated, Any
@@ -17,10 +17,11 @@ from scipy import sparse
 
 from harness import (
     CodeMatrix,
+    Column,
     Demographics,
+    Description,
     FitReport,
     Histories,
-    Measures,
     Method,
     Model,
     Stacked,
@@ -30,7 +31,8 @@ from harness import (
     roll_up,
 )
 
-from .care import log_days_since_last, log_events, log_visits
+from . import kernels
+from .care import UseOfCare
 from .limits import PositiveShare
 
 WINDOWS = (30, 180, 365)
@@ -69,7 +71,7 @@ def columns() -> Stacked:
         *(matrix("count", group=group) for group in (None, category, chapter)),
         *(matrix("count", group=category, within_days=days) for days in WINDOWS),
         matrix("recency", group=category),
-        Measures(log_visits, log_events, log_days_since_last),
+        UseOfCare(),
         Demographics(),
         Values(MIN_PATIENTS),
     )
@@ -91,6 +93,13 @@ class Distinct:
 
     def transform(self, histories: Histories) -> sparse.csr_array:
         return self.features.transform(histories)[:, self.kept]
+
+    def changes(self, histories: Histories) -> sparse.csr_array:
+        return self.features.changes(histories)[:, self.kept]
+
+    def columns(self) -> list[Column]:
+        every = self.features.columns()
+        return [every[place] for place in self.kept]
 
     def state(self) -> State:
         return {"features": self.features.state(), "kept": self.kept}
@@ -130,6 +139,18 @@ class Booster:
     def decision_function(self, x: sparse.csr_array) -> NDArray[np.float64]:
         return self.trees.predict(sparse.csr_matrix(x), raw_score=True)
 
+    def differences(
+        self, x: sparse.csr_array, rows: NDArray, change: sparse.csr_array
+    ) -> NDArray[np.float64]:
+        return kernels.trees.differences(self._roots(), x, rows, change)
+
+    def describe(self, columns: Sequence[Column]) -> Description:
+        def read(node: dict[str, Any]) -> Any:
+            branch = ("split_feature", "threshold", "left_child", "right_child")
+            return node["leaf_value"] if "leaf_value" in node else tuple(node[key] for key in branch)
+
+        return Description.of_trees(self._roots(), read, columns)
+
     def state(self) -> State:
         return {"trees": self.trees.model_to_string()}
 
@@ -137,6 +158,9 @@ class Booster:
         import lightgbm
 
         self.trees = lightgbm.Booster(model_str=state["trees"])
+
+    def _roots(self) -> list[dict[str, Any]]:
+        return [tree["tree_structure"] for tree in self.trees.dump_model()["tree_info"]]
 
 
 METHOD = Method(

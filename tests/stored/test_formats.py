@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import practice
 import pytest
 
 import harness
@@ -63,3 +64,12 @@ def test_a_runs_experiment_gives_the_figure_that_it_gave(samples):
     best = json.loads((run / "summary.json").read_text())["datasets"][0]["methods"][0]
     again = harness.run(run / "experiment.toml", report=False).leaderboard
     assert again["auroc"][0] == pytest.approx(best["metrics"]["auroc"]["mean"])
+
+
+def test_a_saved_model_of_version_3_keeps_its_question_and_its_people(in_this_process):
+    model = harness.load_model(HERE / "3/models/logistic-regression.zip")
+    assert "aged 18 or over" in str(harness.show(model))
+    assert (
+        "younger than 18 (min_age)"
+        in harness.predict(model, practice.study(1), practice.DAY).attrs["left_out"]
+    )

@@ -11,16 +11,18 @@ ROOT = Path(__file__).parents[2]
 
 
 def histories(patients, age=None, sex=None):
-    """Each patient is a list of events: `code`, `(code, days_before)` or `(code, days_before, amount)`."""
+    """Each patient is a list of events: `code`, `(code, days_before)` or `(code, days_before, amount[, value])`."""
     events = [
-        (row, *((event, 0, 1) if isinstance(event, str) else (*event, 1)[:3]))
+        (row, *event, *(0, 1, np.nan)[len(event) - 1 :])
         for row, patient in enumerate(patients)
-        for event in patient
+        for event in ((one,) if isinstance(one, str) else one for one in patient)
     ]
-    row, names, days, amount = zip(*events, strict=True) if events else ([], [], [], [])
+    row, names, days, amount, value = zip(*events, strict=True) if events else [[]] * 5
     age = [50] * len(patients) if age is None else age
     sex = [0] * len(patients) if sex is None else sex
-    return Histories.from_events(names, row, np.arange(len(names)), days, amount, age, sex)
+    return Histories.from_events(
+        names, row, np.arange(len(names)), days, amount, age, sex, np.array(value, float)
+    )
 
 
 def labelled(patients, labels, age=None, sex=None, at_risk=None, target_codes=None):
@@ -51,3 +53,8 @@ def public_data(name):
     if not folder or not (path := Path(folder, name).resolve()).exists():
         pytest.skip(f"{name} is not in HARNESS_PUBLIC_DATA")
     return path
+
+
+def measured(patients):
+    """Each patient is a dict from (code, days before) to a value or None."""
+    return histories([[(*key, 1, value) for key, value in own.items()] for own in patients])

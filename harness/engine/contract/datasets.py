@@ -10,7 +10,7 @@ from ...core.plugins import Dataset
 from ...core.validation import valid_cohort
 from ..fingerprints import data_digest, digest
 from ..splits import make_splits
-from .rules import Broken
+from .rules import Broken, Skipped
 
 SEED = 7
 
@@ -20,7 +20,7 @@ class DatasetRules:
         self._dataset, self._parameters = dataset, parameters
 
     def cohort(self) -> None:
-        """returns a valid cohort, with one row a patient and nothing after the cut-off"""
+        """returns a valid cohort, with nothing after the cut-off"""
         histories = self._cohort.labelled.histories
         if ((np.diff(histories.days_before) > 0) & (np.diff(histories.row) == 0)).any():
             raise Broken("a patient's events must come oldest first; see Histories.from_events")
@@ -41,6 +41,8 @@ class DatasetRules:
 
     def outcome(self) -> None:
         """keeps the outcome out of the histories of patients at risk"""
+        if (self._cohort.study or {}).get("outcome", {}).get("recurrent"):
+            raise Skipped("its outcome is recurrent")
         data = self._cohort.labelled
         for target, codes in enumerate(data.target_codes):
             holders = data.histories.row[np.isin(data.histories.codes, codes)[data.histories.code]]

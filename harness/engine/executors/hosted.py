@@ -9,9 +9,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ...analysis.reasons import Reasons
 from ...core.errors import BadInput, MethodFailed
 from ...core.histories import Histories, Labelled
 from ...core.model import State
+from ...features.description import Description
 from ...store import allowance
 from ..jobs import Fit, JobRunner, Parameters
 from ..registry import PluginRef
@@ -54,6 +56,15 @@ class HostedModel:
 
     def predict(self, histories: Histories) -> NDArray[np.float64]:
         return self.call(JobRunner.predict, histories, self.seed, doing="cannot score these patients")
+
+    def reasons(self, histories: Histories, scores: NDArray[np.float64], count: int) -> Reasons:
+        return self.call(JobRunner.reasons, histories, scores, count, self.seed, doing="cannot give reasons")
+
+    def describe(self) -> list[Description | None]:
+        return self.call(JobRunner.describe, doing="cannot be described")
+
+    def uses_tuning(self) -> bool:
+        return self.call(JobRunner.uses_tuning)
 
     def can_be_saved(self) -> bool:
         return self.call(JobRunner.can_be_saved)

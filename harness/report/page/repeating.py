@@ -10,6 +10,7 @@ from ...results.summary import Summary
 from ..markup import Table
 
 REPEATED = ("set", "sweep", "scores", "plugin")
+OF_VALIDATE = ("model", "dataset", "set", "seed", "subgroups", "plugin")
 
 
 def studies(summary: Summary) -> dict[str, str]:
@@ -31,8 +32,11 @@ def settings(summary: Summary) -> Table:
 
 
 def command(summary: Summary) -> str:
-    lines = ["harness run"]
-    for name, values in _options(summary).items():
+    options = _options(summary)
+    lines = [
+        shlex.join(["harness", "validate", *options.pop("model")]) if "model" in options else "harness run"
+    ]
+    for name, values in options.items():
         option = f"--{name.replace('_', '-')}"
         given = values if name in REPEATED else [",".join(values)]
         lines += [option] if name in ("tune", "debug") else [shlex.join([option, value]) for value in given]
@@ -59,6 +63,8 @@ def _options(summary: Summary) -> dict[str, list[str]]:
     }
     if asked.protocol != "kfold":
         given |= {"folds": None, "repeats": None}
+    if asked.model:
+        given = {name: given[name] for name in OF_VALIDATE}
     return {
         name: list(map(str, value if isinstance(value, list) else [value]))
         for name, value in given.items()

@@ -5,3 +5,4 @@ from . import patterns as patterns
 from . import poisson_cp as poisson_cp
 from . import rbf_svm as rbf_svm
 from . import rules as rules
+from . import trees as trees

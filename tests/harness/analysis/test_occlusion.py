@@ -4,8 +4,8 @@ from sklearn.metrics import roc_auc_score
 
 from builders import histories, labelled
 from evaluations import METRICS
-from harness.analysis import occlusion
 from harness.analysis.occlusion import Occlusion
+from harness.features import removals
 
 CODES = ["x:a", "x:b", "x:c", "x:d"]
 
@@ -28,7 +28,7 @@ def people():
 
 @pytest.mark.parametrize("batch", [100, 10**6])
 def test_losses_equal_scoring_everybody_again_whatever_the_batch(people, batch, monkeypatch):
-    monkeypatch.setattr(occlusion, "BATCH_EVENTS", batch)
+    monkeypatch.setattr(removals, "BATCH_EVENTS", batch)
     events, labels, age = people
     data = labelled(events, labels, age)
     intact = roc_auc_score(labels, score(data.histories))

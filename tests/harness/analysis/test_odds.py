@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 from scipy.stats.contingency import odds_ratio as scipy_odds_ratio
 
-from harness.analysis.odds import odds_ratio, two_by_two
+from harness.analysis.odds import odds_ratio, two_by_two, weighted_odds_ratio
 
 
 def test_one_table_gives_the_sample_ratio_and_woolfs_interval():
@@ -26,3 +26,17 @@ def test_an_empty_cell_gets_half_a_patient_and_an_empty_margin_no_ratio():
     assert odds_ratio(np.array([[20, 5, 0, 25]])).value == pytest.approx(20.5 * 25.5 / (5.5 * 0.5))
     assert odds_ratio(np.array([[20, 0, 25, 0]])).value is None
     assert odds_ratio(two_by_two(np.zeros(0, bool), np.zeros(0, bool))).value is None
+
+
+def test_copies_of_a_patients_row_change_neither_the_ratio_nor_its_interval_and_weights_do():
+    exposed, case = (
+        np.repeat(np.array(cells, bool), [30, 70, 12, 88]) for cells in ([1, 0, 1, 0], [1, 1, 0, 0])
+    )
+    expected = scipy_odds_ratio([[30, 70], [12, 88]], kind="sample")
+    rows = np.tile(np.arange(200), 3)
+    estimate = weighted_odds_ratio(exposed[rows], case[rows], np.ones(600), rows)
+    assert (estimate.value, *estimate.ci) == pytest.approx(
+        (expected.statistic, *expected.confidence_interval())
+    )
+    weight = np.where(exposed & ~case, 2.0, 1)
+    assert weighted_odds_ratio(exposed, case, weight, rows[:200]).value == pytest.approx(30 * 88 / (70 * 24))

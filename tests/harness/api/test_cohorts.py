@@ -2,7 +2,7 @@ import csv
 import json
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
 from studies import (
     LANDMARK,
@@ -127,7 +127,7 @@ def test_many_cases_without_a_control_bring_a_warning(caplog):
 
 
 def test_scores_and_exports_write_an_id_alike():
-    write_scores(Path("scores.csv"), ["-1000", "-x", "'=1"], ["outcome"], {"score": np.zeros((3, 1))})
+    write_scores(Path("scores.csv"), pd.DataFrame({"patient": ["-1000", "-x", "'=1"], "score": 0}))
     written = [line.partition(",")[0] for line in Path("scores.csv").read_text().splitlines()[1:]]
     assert written == ["-1000", "'-x", "''=1"]
 

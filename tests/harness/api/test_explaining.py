@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import practice
 import pytest
 
 import harness
@@ -189,3 +190,32 @@ def test_an_odds_ratio_does_not_give_away_few_discordant_pairs(only_control, rat
     )
     codes = harness.explain("naive-bayes", Cohort.from_frames(patients, events)).published.codes
     assert next(row.odds_ratio for row in codes if row.code == "x:told") == ratio
+
+
+def test_codes_have_their_names_and_directions(in_this_process):
+    cohort = harness.load_dataset(practice.study())
+    explained = harness.explain(
+        "logistic-regression", replace(cohort, code_names={"lab:sbp": "Systolic pressure"})
+    )
+    codes = explained.codes.set_index("code")[["name", "direction"]]
+    assert codes.loc[practice.PLANTED].tolist() == ["Pain in joint, multiple sites", "raises"]
+    assert codes.loc["lab:sbp"].tolist() == ["Systolic pressure", "higher values raise"]
+    assert "higher values raise" in (explained.folder / "explanation.md").read_text()
+    spared = replace(cohort, labelled=replace(cohort.labelled, labels=~cohort.labelled.labels))
+    assert harness.explain("logistic-regression", spared).codes.direction[0] == "lowers"
+
+
+def test_patients_are_counted_once_however_many_rows_they_have(in_this_process):
+    once, marked = planted()
+    explained = harness.explain(COUNTING, once[np.tile(np.arange(500), 3)])
+    assert RARE not in set(explained.codes.code)  # 30 rows of 10 patients
+    assert explained.codes.set_index("code").cases[PLANTED] == marked[::2].sum()
+
+
+def test_the_metric_and_the_odds_ratio_are_weighted(in_this_process):
+    cohort, marked = planted()
+    weight = np.where(marked & ~cohort.labelled.labels[:, 0], 9.0, 1)
+    plain, weighted = (harness.explain(COUNTING, one) for one in (cohort, replace(cohort, weight=weight)))
+    before, after = (one.codes.set_index("code").odds_ratio[PLANTED] for one in (plain, weighted))
+    assert after == pytest.approx(before / 9)
+    assert weighted.exact.intact < plain.exact.intact - 0.05

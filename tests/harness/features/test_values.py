@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import harness
-from builders import held_out_auroc
+from builders import held_out_auroc, measured
 from harness import Histories, Labelled, Values, ValueScale, sklearn_model
 from harness_plugins.methods import decision_tree, gradient_boosting, logistic_regression
 
@@ -15,14 +15,6 @@ EVENT = st.tuples(st.sampled_from("abc"), st.integers(0, 9))
 PATIENTS = st.lists(
     st.dictionaries(EVENT, st.none() | st.integers(-50, 50), max_size=8), min_size=1, max_size=8
 )
-
-
-def measured(patients):
-    """Each patient is a dict from (code, days before) to a value or None."""
-    events = [(row, *key, value) for row, own in enumerate(patients) for key, value in own.items()]
-    row, names, days, values = zip(*events, strict=True) if events else [[]] * 4
-    age = [50] * len(patients)
-    return Histories.from_events(names, row, range(len(names)), days, age=age, value=np.array(values, float))
 
 
 def one_each(values):

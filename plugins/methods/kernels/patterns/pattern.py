@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from harness import Column, Description
+
 CODE_BITS = 24
 CODE_MASK = (1 << CODE_BITS) - 1
 TABLE_ROWS = 200
@@ -52,12 +54,24 @@ class Patterns:
             for row in self.steps.tolist()
         ]
 
+    def written(self, codes: Sequence[str]) -> list[str]:
+        """As "a + b > c": a and b on one day, and c later."""
+        return [" > ".join(map(" + ".join, pattern)) for pattern in self.tolist(codes)]
+
+    def describe(self, columns: Sequence[Column], weights: NDArray[Any], intercept: float = 0) -> Description:
+        """Of a score that adds up the weights of a patient's patterns."""
+        names = self.written([column.of for column in columns])
+        terms = [
+            (Column(name, "1 if it occurs"), weight) for name, weight in zip(names, weights, strict=True)
+        ]
+        return Description(intercept, terms, note='"a + b > c" is a and b on one day, and c on a later one.')
+
     def table(self, codes: Sequence[str], priority: NDArray[Any], **columns: NDArray[Any]) -> dict[str, Any]:
-        """The patterns of highest priority, written "a + b > c": a and b on one day, and c later."""
+        """The patterns of highest priority."""
         rows = np.argsort(-priority, kind="stable")[:TABLE_ROWS]
         top = self[rows]
         return {
-            "pattern": [" > ".join(map(" + ".join, pattern)) for pattern in top.tolist(codes)],
+            "pattern": top.written(codes),
             "cases": top.counts[:, 1],
             "controls": top.counts[:, 0],
             **{name: column[rows] for name, column in columns.items()},

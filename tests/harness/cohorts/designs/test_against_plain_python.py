@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from studies import EVENTS, OBSERVED, PATIENTS, cohort, day, events_of, rows, write_csv, write_study
 
 from harness import BadInput
-from harness.cohorts.scoring import histories_on
+from harness.cohorts.scoring import Eligibility, people_on
 from harness.cohorts.study import read_study
 
 DAYS = 14
@@ -387,7 +387,8 @@ def test_given(seed):
 def test_everybody_under_observation_gets_a_history_for_scoring(seed):
     draw, people, _, design = setting(seed)
     today, length = draw.randint(0, DAYS), design["history_days"]
-    ids, histories = histories_on(read_study(write_study(SOURCE, None, None)), day(today), length)
+    scored = people_on(read_study(write_study(SOURCE, None, None)), day(today), Eligibility(length))
+    ids, histories = scored.ids, scored.histories
     expected = {
         person.id: person.history(today, length) for person in people if person.observed(today, today)
     }
