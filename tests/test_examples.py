@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 import harness
@@ -9,6 +11,8 @@ PLUGINS = sorted((ROOT / "examples/plugins").glob("*.py"))
 
 @pytest.mark.parametrize("file", PLUGINS, ids=lambda file: file.stem)
 def test_each_example_keeps_the_contract(file):
+    if file.stem == "lstm" and not find_spec("torch"):
+        pytest.skip("this example needs torch, which the project does not")
     result = harness.check(file.stem, plugin=file)
     assert result, str(result)
 

@@ -39,6 +39,8 @@ def test_the_defaults_are_taken_and_no_parameter_takes_a_negative_or_huge_number
         "tpm-cnn.units=0",
         "tpm-cnn.dropout=1",
         "deep-koa.prune=1",
+        "gru.width=3",
+        "transformer.heads=0",
         "cbs.max_items=0",
         "deep-koa.learning_rate=0",
         "cmar.min_support=0",
@@ -72,7 +74,13 @@ def test_every_grid_is_within_its_limits():
 
 def test_every_method_is_reusable_and_only_the_networks_ask_for_a_gpu():
     assert all(method.reusable for method in harness_methods())
-    assert {method.name for method in harness_methods() if method.gpu} == {"tpm-cnn", "deep-koa"}
+    assert {method.name for method in harness_methods() if method.gpu} == {
+        "tpm-cnn",
+        "deep-koa",
+        "gru",
+        "retain",
+        "transformer",
+    }
 
 
 def test_the_list_shows_limits_and_grids(cli):

@@ -4,5 +4,6 @@ from . import nmf as nmf
 from . import patterns as patterns
 from . import poisson_cp as poisson_cp
 from . import rbf_svm as rbf_svm
+from . import recurrence as recurrence
 from . import rules as rules
 from . import trees as trees

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from harness import (
     Demographics,
+    EarlyStopping,
     FitReport,
     Histories,
     Labelled,
@@ -50,12 +51,10 @@ class GridModel:
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.grid.fit(categories(train.histories))
         self.demographics.fit(train.histories)
-        losses, restarted = self._train(train, tuning)
+        stopping = EarlyStopping(tuning, self.training.epochs, self.training.patience)
+        restarted = self._train(train, stopping)
         self.weights = pruned(self.weights, self.training.prune)
-        training_loss, tuning_loss = map(list, zip(*losses, strict=True))
-        epochs = list(range(1, len(losses) + 1))
-        table = {"epoch": epochs, "training_loss": training_loss, "tuning_loss": tuning_loss}
-        return FitReport(self._notes(train.histories, restarted), {"loss by epoch": table})
+        return FitReport(self._notes(train.histories, restarted), stopping.tables)
 
     def predict(self, histories: Histories) -> NDArray[np.float32]:
         return self._network(self.weights).logits(self._inputs(histories))
@@ -83,26 +82,21 @@ class GridModel:
         weights["output_bias"][:] = np.log((cases + 0.5) / (train.at_risk.sum(axis=0) - cases + 0.5))
         return self._network(weights)
 
-    def _train(self, train: Labelled, tuning: Labelled) -> tuple[list[tuple[float, float]], bool]:
-        """Leaves the best epoch's weights. Returns each epoch's two losses, and whether it started again."""
+    def _train(self, train: Labelled, stopping: EarlyStopping) -> bool:
+        """Leaves the best epoch's weights. Returns whether it started again."""
         rng = np.random.default_rng(self.seed)
-        inputs, tuning_inputs = self._inputs(train.histories), self._inputs(tuning.histories)
+        inputs, tuning_inputs = self._inputs(train.histories), self._inputs(stopping.tuning.histories)
         size = self.training.batch_size
         batch_rows = inputs.held.nnz * size // max(len(train), size)
         refuse_too_large(self.layers, size, len(self.grid.vocabulary), batch_rows)
         network, restarted = self._start(train, rng), False
-        losses: list[tuple[float, float]] = []
-        lowest, waited = np.inf, 0
-        while len(losses) < self.training.epochs and waited < self.training.patience:
+        while stopping.goes_on:
             training_loss, alive = self._epoch(network, inputs, train, rng)
-            tuning_loss = cross_entropy(network.logits(tuning_inputs), tuning)
-            losses.append((training_loss, tuning_loss))
-            waited += 1
-            if tuning_loss < lowest or len(losses) == 1 or not tuning.at_risk.any():
-                self.weights, lowest, waited = network.arrays(network.weights), tuning_loss, 0
+            if stopping.improved(training_loss, network.logits(tuning_inputs)):
+                self.weights = network.arrays(network.weights)
             if not alive and len(self.grid.vocabulary):
-                network, restarted, waited = self._start(train, rng), True, 0
-        return losses, restarted
+                network, restarted, stopping.waited = self._start(train, rng), True, 0
+        return restarted
 
     def _epoch(
         self, network: "Network", inputs: Inputs, train: Labelled, rng: np.random.Generator
@@ -133,12 +127,6 @@ class GridModel:
 def categories(histories: Histories) -> Histories:
     """The papers' roll-up: three characters of an ICD code, five of an ATC code."""
     return histories.renamed(partial(roll_up, level="category"))
-
-
-def cross_entropy(logits: NDArray[np.float32], data: Labelled) -> float:
-    """The mean where patients are at risk; NaN if none is."""
-    losses = np.logaddexp(0, np.where(data.labels, -logits, logits)[data.at_risk])
-    return float(losses.mean(dtype=np.float64)) if len(losses) else np.nan
 
 
 def pruned(weights: Weights, share: float) -> Weights:
