@@ -6,7 +6,8 @@ from harness import Metric, Predictions, hookimpl
 def youden(fold: Predictions) -> float:
     """Youden's J: sensitivity + specificity - 1."""
     labels, decisions = fold.labels[fold.at_risk], fold.decisions[fold.at_risk]
-    return decisions[labels].mean() - decisions[~labels].mean()
+    cases, controls = (fold.weights[fold.at_risk] * among for among in (labels, ~labels))
+    return cases @ decisions / cases.sum() - controls @ decisions / controls.sum()
 
 
 @hookimpl

@@ -31,7 +31,8 @@ class FoldRows:
         cohort, data = evaluation.tested, evaluation.tested.labelled
         if target is not None:
             data = replace(data, labels=data.labels[:, [target]], at_risk=data.at_risk[:, [target]])
-        self._seed, self._by_site = seed, evaluation.by is not None
+        # A subset describes the sites that were tested; only the whole stands for other sites.
+        self._seed, self._by_site = seed, evaluation.by is not None and rows is None
         self._rows = [fold.rows for fold in evaluation.folds] if rows is None else rows
         self._targets, self._unequal = data.labels.shape[1], self._by_site or rows is not None
         self._of_cases, self._of_rows, counts = [], [], []
@@ -44,7 +45,7 @@ class FoldRows:
         self._fullest = int(np.argmax(counts)) if self._unequal else 0
         repeats = len(evaluation.repeats) if rows is None else 1
         folds = max(1, sum(map(bool, counts))) if self._unequal else len(self._rows) // repeats
-        self.units = Units.among(cohort, np.concatenate(self._rows), folds, repeats, data)
+        self.units = Units.of(cohort, data, np.concatenate(self._rows), folds, repeats)
 
     def measure(
         self, method: str, folds: Sequence[Predictions], metrics: Sequence[Metric]

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ..core.cohort import Cohort
 from ..core.histories import Labelled
 from .calibration import Floats
-from .evaluation import Evaluation
 from .statistics import ROUNDING, Estimate
 
 MANY = 30  # degrees of freedom
@@ -53,33 +52,10 @@ class Units:
         self._degrees = min(_degrees(member, weights, folds) for member in (self.has_case, self.has_control))
 
     @classmethod
-    def of(cls, evaluation: Evaluation, member: NDArray[np.bool_] | None = None) -> Self:
-        """Patients, joined by their matched sets. `member` keeps only some rows of the tested cohort."""
-        rows = np.concatenate([fold.rows for fold in evaluation.folds])
-        return cls.among(
-            evaluation.tested, rows if member is None else rows[member[rows]], len(evaluation.repeats[0])
-        )
-
-    @classmethod
-    def among(
-        cls,
-        cohort: Cohort,
-        rows: NDArray[np.integer],
-        folds: int,
-        repeats: int = 1,
-        data: Labelled | None = None,
-    ) -> Self:
-        """`data` may have fewer targets than the cohort."""
+    def of(cls, cohort: Cohort, data: Labelled, rows: NDArray[np.integer], folds: int, repeats: int) -> Self:
+        """Patients, joined by their matched sets. `data` is the cohort's, or one target of it."""
         fixed_ratio = cohort.sampling.on_outcome or cohort.sampling.reweight_to is not None
-        return cls(
-            cohort.labelled if data is None else data,
-            rows,
-            cohort.unit,
-            folds,
-            fixed_ratio,
-            cohort.weight,
-            repeats,
-        )
+        return cls(data, rows, cohort.unit, folds, fixed_ratio, cohort.weight, repeats)
 
     def variance(self, influences: Sequence[Floats]) -> float:
         """Of a figure on which the rows of each fold have these influences, with the models held fixed."""

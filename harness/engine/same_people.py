@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 Keys = NDArray[np.uint64]
 Pairs = NDArray[np.int64]  # 2 x pairs: a person of each cohort
 
-RUN = 3  # so many days in a row, with their dates and codes, tell a person
+RUN = 3  # so many days in a row, with their dates and codes, tell a person; so do as many records, if they are all
 SAME_BIRTH = 1.0  # years; an age may be in whole years
 CHANCE, DRAWS = 1e-3, 20_000
 MOST_KEYS = 4_000_000  # beyond these, both cohorts keep the same share of all possible keys
@@ -156,11 +156,12 @@ def _keys(
     row, person = row[starts], cohort.person[rows]
     begins, opens = np.flatnonzero(row[: 1 - RUN] == row[RUN - 1 :]), np.flatnonzero(np.diff(row, prepend=-1))
     runs = days[begins[:, None] + np.arange(RUN)].sum(axis=1)
+    telling = np.diff(histories.indptr)[row[opens]] >= RUN  # a lone check-up at 18 is dated by the birthday
     kept_days, kept_runs = days % one_in == 0, runs % one_in == 0
     return {
         "days": (person[row][kept_days], days[kept_days]),
         "runs": (person[row[begins]][kept_runs], runs[kept_runs]),
-        "histories": (person[row[opens]], np.add.reduceat(days, opens)),
+        "histories": (person[row[opens]][telling], np.add.reduceat(days, opens)[telling]),
     }
 
 

@@ -89,6 +89,18 @@ def test_two_simulated_samples_may_share_ids_and_births():
     aligned("ours", ours, replace(theirs, labelled=replace(theirs.labelled, histories=twins)))
 
 
+def test_one_record_that_everybody_gets_on_a_birthday_shows_nothing():
+    def aged_18(cohort):
+        histories = Histories(CODES, np.arange(301), [0] * 300, [0] * 300, age=[18] * 300, sex=[0] * 300)
+        return replace(
+            cohort,
+            labelled=replace(cohort.labelled, histories=histories),
+            cutoff=cohort.cutoff + np.arange(300),
+        )
+
+    aligned("ours", aged_18(hospital(0)), renumbered(aged_18(hospital(1))))
+
+
 def test_cohorts_with_no_records_can_be_compared():
     aligned("ours", hospital(0, history=0), hospital(1, history=0))
 
