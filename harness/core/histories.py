@@ -148,6 +148,7 @@ class Labelled:
     at_risk: NDArray[np.bool_]  # patients x targets; False where the patient already has that disease
     targets: Sequence[str]
     target_codes: Sequence[Sequence[str]]  # the history codes that mean each target
+    groups: NDArray[np.int64] | None = None  # a patient's rows share a number; None where each has one row
 
     def __post_init__(self) -> None:
         freeze(self, labels=np.bool_, at_risk=np.bool_)
@@ -159,9 +160,8 @@ class Labelled:
 
     def __getitem__(self, rows: RowSelector) -> Self:
         chosen = _positions(rows, len(self))
-        return replace(
-            self, histories=self.histories[chosen], labels=self.labels[chosen], at_risk=self.at_risk[chosen]
-        )
+        columns = ("histories", "labels", "at_risk", *["groups"] * (self.groups is not None))
+        return replace(self, **{name: getattr(self, name)[chosen] for name in columns})
 
     @property
     def cases(self) -> NDArray[np.bool_]:

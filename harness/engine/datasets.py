@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,10 @@ def load_cohort(registry: Registry, spec: DatasetSpec, seed: int, parameters: Ma
         values = checked(name, dataset.load, parameters)
         with calling_plugin(f"The dataset {name} will not load"):
             cohort = dataset.load(seed, **values)
-    return valid_cohort(cohort, name)
+    cohort = valid_cohort(cohort, name)
+    if cohort.patients == len(cohort):
+        return cohort
+    return replace(cohort, labelled=replace(cohort.labelled, groups=cohort.person))
 
 
 def warn_of_unseen_codes(name: str, histories: Histories, seen: Sequence[str]) -> None:

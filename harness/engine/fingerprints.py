@@ -48,6 +48,7 @@ def data_digest(data: Labelled) -> str:
     columns = [
         one for name, one in vars(data.histories).items() if name != "value" or data.histories.has_values
     ]
+    columns += [] if data.groups is None else [data.groups]
     return digest(*columns, data.labels, data.at_risk, data.targets, data.target_codes)
 
 

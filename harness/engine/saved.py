@@ -190,9 +190,9 @@ def _rules_of(study: Mapping[str, Any] | None) -> dict[str, Any] | None:
 
 
 def _ages(age: NDArray[np.float32]) -> tuple[int, int] | None:
-    """From the youngest to the end of the oldest's decade."""
+    """From the youngest to the end of the oldest's decade. On a birthday, an age can be a shade short."""
     known = age[np.isfinite(age)]
-    return (int(known.min()), int(known.max()) // 10 * 10 + 9) if len(known) else None
+    return (int(known.min() + 0.01), int(known.max()) // 10 * 10 + 9) if len(known) else None
 
 
 def read_model(path: Path, registry: Registry) -> FittedModel:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def per_target(
 
     `classifier` is an unfitted estimator, or a function that makes one. It has `fit(x, y)`, and
     `decision_function(x)` or `predict_proba(x)`. If it or `features` has a `report` after fitting, that
-    joins the model's `FitReport`.
+    joins the model's `FitReport`. If its `fit` takes `groups`, it gets those where patients have several rows.
 
     `balanced` says that its scores ignore how common the target is. With several targets, each one's scores
     are then standardised on the training patients and shifted by its log-odds, so that a patient's targets
@@ -86,8 +87,12 @@ class PerTarget:
             if y.all() or not y.any() or 0 in getattr(rows, "shape", ()):
                 self.shift[target] = prior
                 continue
-            options = {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
+            options: dict[str, Any] = (
+                {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
+            )
             self.classifiers[target] = classifier = self.make_classifier()
+            if train.groups is not None and "groups" in signature(classifier.fit).parameters:
+                options["groups"] = train.groups[train.at_risk[:, target]]
             fit_classifier(classifier, rows, y, **options)
             if self.balanced and count > 1:
                 scores = risk_scores(classifier, rows)

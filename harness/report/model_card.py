@@ -40,7 +40,7 @@ def _facts(card: ModelCard) -> Iterator[list[str]]:
     outcomes = ", ".join(
         f"{one.name} ({_some(one.codes)})" if one.codes else one.name for one in card.targets
     )
-    days = f"within {card.horizon_days:,} days" if card.horizon_days else ""
+    days = f"within {card.horizon_days:,} day{'s' * (card.horizon_days > 1)}" if card.horizon_days else ""
     period = days + f" after a gap of {card.gap_days:,} days" * bool(card.gap_days)
     ages = f"ages {card.ages[0]} to {card.ages[1]}, as in training" if card.ages else ""
     codes = ", ".join(f"{count:,} {kind}" for kind, count in card.codes.items())

@@ -24,8 +24,10 @@ class RidgeLogistic:
     intercept: float = 0.0
     report: FitReport | None = None
 
-    def fit(self, x: Any, y: NDArray) -> None:
-        fits = [kernels.logistic.fit(sparse.csr_array(x), y, self.penalties, one) for one in self.factors]
+    def fit(self, x: Any, y: NDArray, groups: NDArray | None = None) -> None:
+        fits = [
+            kernels.logistic.fit(sparse.csr_array(x), y, self.penalties, one, groups) for one in self.factors
+        ]
         fit = min(fits, key=lambda one: one.held_out)
         self.weights, self.intercept = fit.weights, fit.intercept
         if self.columns:

@@ -29,13 +29,19 @@ class Fit:
     held_out: float  # the cross-validated loss
 
 
-def fit(x: sparse.csr_array, y: NDArray, penalties: Sequence[float], factors: Floats | None = None) -> Fit:
+def fit(
+    x: sparse.csr_array,
+    y: NDArray,
+    penalties: Sequence[float],
+    factors: Floats | None = None,
+    groups: NDArray | None = None,
+) -> Fit:
     """Minimises log loss + penalty / 2 * |weights|^2, trying `penalties` from the strongest down.
 
     Each column's penalty is multiplied by its factor, and 0 leaves it all but unpenalised. The rows must be in
-    random order.
+    random order. Those with the same number in `groups` stay in one fold.
     """
-    problem = _Problem(x, np.asarray(y, np.float64))
+    problem = _Problem(x, np.asarray(y, np.float64), groups)
     weights = np.zeros((x.shape[1] + 1, LANES))  # the last row is the intercept
     weights[-1] = np.log(y.mean() / (1 - y.mean()))
     factors = np.ones(x.shape[1]) if factors is None else factors
@@ -53,10 +59,14 @@ def fit(x: sparse.csr_array, y: NDArray, penalties: Sequence[float], factors: Fl
 
 
 class _Problem:
-    def __init__(self, x: sparse.csr_array, y: Floats) -> None:
+    def __init__(self, x: sparse.csr_array, y: Floats, groups: NDArray | None) -> None:
         self.rows = x.indptr.astype(np.int64), x.indices.astype(np.int32, copy=False).view(np.uint32)
         self.values, self.y = x.data.astype(np.float32, copy=False), y
-        self.fold = np.argsort(np.argsort(y, kind="stable")) % FOLDS  # dealt out class by class
+        _, first, group = np.unique(
+            np.arange(len(y)) if groups is None else groups, return_index=True, return_inverse=True
+        )
+        dealt = np.lexsort((first, np.bincount(group, y) > 0))  # class by class
+        self.fold = np.argsort(dealt)[group] % FOLDS
 
     def minimise(self, weights: Floats, ridge: Floats, tolerance: float) -> tuple[Floats, float]:
         """Stops when Newton's step promises less than `tolerance` in loss. Also gives the held-out loss."""

@@ -214,3 +214,17 @@ def test_show_says_what_is_predicted_for_whom_and_when_it_has_no_equation(cli):
     ):
         assert words in text
     assert b"p0-1" not in zipfile.ZipFile("model.zip").read("manifest.json")
+
+
+def test_copies_of_a_patients_row_do_not_fool_the_choice_of_the_penalty():
+    random = np.random.default_rng(0)
+    row, code = np.nonzero(random.random((200, 300)) < 0.05)
+    histories = harness.Histories.from_events([f"x:{number}" for number in range(300)], row, code, row * 0)
+    labels = random.random((200, 1)) < 0.3
+    noise = harness.Cohort(
+        harness.Labelled(histories, labels, labels | True, ["ill"], [[]]), np.arange(200).astype(str)
+    )
+    model = harness.fit("logistic-regression", noise[np.tile(np.arange(200), 4)])
+    assert (
+        model.scores(histories).std() < 0.3
+    )  # with a patient's rows in different folds, it learns them by heart
