@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.cohort import Question
 from ..results.baseline import Change, Mark
-from ..results.cohort import CohortResult, Counted, Group
+from ..results.cohort import CALIBRATION, CohortResult, Counted, Group
 from ..results.experiment import Experiment
 from ..results.explanation import CodeLoss, Explained
 from ..results.figures import RISK_CURVES, DatasetFigures, Figures
@@ -101,7 +101,7 @@ def _dataset(dataset: DatasetResult) -> DatasetResult:
     names = [name for name in dataset.target_names if name not in unnamed]
 
     def groups(rows: Sequence[Group]) -> list[Group]:
-        return [] if hidden else [row.but(methods=_without(unshown, row.methods or {})) for row in rows]
+        return [] if hidden else [_group(row, unshown) for row in rows]
 
     view = dataset.but(
         ceiling=None if hidden else dataset.ceiling,
@@ -114,6 +114,13 @@ def _dataset(dataset: DatasetResult) -> DatasetResult:
         hidden=hidden,
     )
     return _rounded(_withholding(_unnamed(view, unnamed, dataset.targets)))
+
+
+def _group(row: Group, unshown: set[str]) -> Group:
+    """Observed over expected would give the cases, if those are hidden."""
+    metrics = CALIBRATION if "cases" in row.withhold else ()
+    methods = _without(unshown, row.methods or {})
+    return row.but(methods={name: _without(metrics, own) for name, own in methods.items()})
 
 
 def _redacted(cohort: Studied) -> Studied:
@@ -129,7 +136,7 @@ def _unnamed(cohort: Studied, targets: set[str | None], total: int) -> Studied:
         str(name).lower() in f"{question.title} {question.outcome}".lower() for name in targets
     ):
         outcome = "an outcome whose name is hidden" if total == 1 else f"each of {total} diseases"
-        question = replace(question, title="", outcome=outcome)
+        question, study = replace(question, title="", outcome=outcome), study and _without(["title"], study)
     if study and isinstance(section := study.get("outcome"), dict):
         if total == 1:
             section = section | dict.fromkeys(section.keys() & {"codes", "targets"}, WITHHELD)

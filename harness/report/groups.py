@@ -36,7 +36,7 @@ def group_table(
 
     def cell(row: Group, metric: str) -> str:
         if not (figure := row.result(method, metric)):
-            return HIDDEN if row.methods is None else "n/a" if row.methods else "too few"
+            return "too few" if row.methods == {} else HIDDEN if row.cases is None else "n/a"
         first = metric == metrics[0]
         return estimate(figure.mean, figure.ci if first or not brief else None, 3 if first else 2)
 

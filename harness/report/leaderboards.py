@@ -91,8 +91,10 @@ def comparison_table(dataset: DatasetResult) -> Table:
 def calibration_table(
     dataset: DatasetResult, *, brief: bool = False, spreads: Mapping[str, str] | None = None
 ) -> Table | None:
-    """`brief` has only the featured methods. `spreads` are of each method's risks, in words."""
-    rows = [row for row in dataset.finished if not brief or row.name in dataset.featured]
+    """`brief` has only the featured methods and the equations. `spreads` are of each method's risks, in words."""
+    rows = [
+        row for row in dataset.finished if not brief or row.name in dataset.featured or row.scores == "risk"
+    ]
     if not rows or not (rows[0].metrics.keys() & CALIBRATION):
         return None
     metrics = [

@@ -64,7 +64,12 @@ def description(dataset: DatasetResult, settings: Experiment) -> str:
     targets = f", {dataset.targets} targets" if dataset.targets > 1 else ""
     size = size_in_words(dataset, dataset.several_rows)
     sentences = [f"{size}{targets}; {protocol(dataset, settings)}; seed {settings.seed}"]
-    if dataset.splits == 1 and dataset.parts and is_trained(dataset) and not dataset.external:
+    if (
+        dataset.splits == 1
+        and dataset.parts
+        and is_trained(dataset)
+        and not (dataset.external or dataset.hidden)
+    ):
         training, test = (
             size_in_words(dataset.parts[part], dataset.several_rows) for part in ("training", "test")
         )

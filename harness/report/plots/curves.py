@@ -105,14 +105,17 @@ def _prevalence(dataset: PlottedDataset) -> float | None:
 def _chart(
     dataset: PlottedDataset, kind: str, title: str, x: Axis, y: Axis, guide_name: str, guide: Points
 ) -> Chart | None:
-    featured, others = list[Series](), list[Series]()
+    featured, others, spare = list[Series](), list[Series](), map(Look, COLOURS[4:6])
     for method in dataset.methods:
         if points := dataset.figures.curve(method.name, kind):
             if kind == "spread":  # nobody is taken to be beyond the outermost bands
                 points = [(points[0][0], 0), *points, (points[-1][0], 1)]
-            grey = method.look == OTHER
+            own = method.look
+            if own == OTHER and kind in ("calibration", "spread") and method.result.scores == "risk":
+                own = next(spare, OTHER)  # an equation's calibration is the point of testing it
+            grey = own == OTHER
             dotted = len(points) == 1 or (kind in ("calibration", "recall") and not grey)
-            look, dots = replace(FAINT if grey else method.look, size=5), range(len(points) * dotted)
+            look, dots = replace(FAINT if grey else own, size=5), range(len(points) * dotted)
             (others if grey else featured).append(Series(points, look, method.name, dots, tag=method.tag))
     if not featured + others:
         return None

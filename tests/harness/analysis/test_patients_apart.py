@@ -61,7 +61,9 @@ def test_headcounts_never_count_more_patients_than_there_are(person, data):
 def test_forty_case_rows_of_four_patients_are_few():
     person = np.append(np.repeat(np.arange(4), 10), 4 + np.arange(400) // 2)
     asked = Question("Gout flares", "gout")
-    cohort = of_patients(person, person < 4, question=asked, study={"outcome": {"codes": ["icd9:274"]}})
+    cohort = of_patients(
+        person, person < 4, question=asked, study={"title": "Gout flares", "outcome": {"codes": ["icd9:274"]}}
+    )
     exact, shown = exact_and_shown(cohort)
     assert (exact.patients, exact.rows, exact.cases, exact.risk) == (204, 440, 40, pytest.approx(40 / 440))
     assert (shown.patients, shown.rows, shown.cases, shown.risk, shown.hidden) == (204, 440, None, None, True)
@@ -203,6 +205,17 @@ def test_a_rare_level_or_target_is_not_named():
     assert all(word in text_of(exact) and word not in text_of(shown) for word in ("Tiny", "t3", "icd9:300"))
     assert [row.name for row in shown.by_target] == ["t0", "t1", "t2"]
     assert sum(row.cases is None for row in shown.by_target) == 1  # or their sum would give the fourth's
+
+
+def test_a_group_whose_cases_are_hidden_has_no_calibration_to_give_them_away():
+    site = np.repeat(["a", "b", "c"], [300, 90, 15])
+    exact, shown = exact_and_shown(
+        of_patients(np.arange(405), np.arange(405) % 3 == 0, strata={"site": site}), subgroups=["site"]
+    )
+    for dataset, names in ((exact, ["a", "b"]), (shown, ["a"])):
+        rows = [row for row in dataset.subgroups if row.variable == "site"]
+        assert [row.name for row in rows if row.result("ref", "observed-expected")] == names
+        assert [row.name for row in rows if row.result("ref", "auroc")] == ["a", "b"]
 
 
 def test_a_warning_is_published_without_what_it_quotes(caplog):
