@@ -6,7 +6,7 @@ from ..core.cohort import Question
 from ..results.experiment import Experiment
 from ..results.summary import DatasetResult, MethodResult, Summary
 from .cohort_tables import follow_up_in_words, size_in_words
-from .numbers import estimate, interval, label, listed, number, sentence
+from .numbers import estimate, interval, label, listed, number, percent, sentence
 
 WHY_HIDDEN = (
     "A figure is hidden where it would give away a count of 1 to 10 real patients; "
@@ -74,7 +74,12 @@ def description(dataset: DatasetResult, settings: Experiment) -> str:
             size_in_words(dataset.parts[part], dataset.several_rows) for part in ("training", "test")
         )
         sentences += [f"Training: {training}", f"Test: {test}"]
-    sentences += follow_up_in_words(dataset)
+    if not dataset.external:
+        sentences += follow_up_in_words(dataset)
+    elif dataset.risk is not None and dataset.external.risk is not None:
+        sentences.append(
+            f"The risk is {percent(dataset.risk)} in training, and {percent(dataset.external.risk)} in the test"
+        )
     if settings.margin is not None:
         sentences.append(f'"No worse" is within {settings.margin:g} of {dataset.reference}')
     for metric, value in (dataset.ceiling or {}).items():
@@ -174,6 +179,8 @@ def answer(dataset: DatasetResult) -> list[str]:
             f"{best.name} scored {score}.",
             f"Every other {metric} is hidden." * bool(dataset.unshown),
         ]
+    if dataset.ranking_metric == "auroc" and figure.ci and figure.ci[0] <= 0.5:
+        sentences.insert(1, "A coin might do as well.")
     if close := _with_verdict(rows, "no worse"):
         sentences.append(f"Within the margin, no worse than {dataset.reference}: {', '.join(close)}.")
     if failed := [row.name for row in dataset.methods if row.status != "ok"]:
