@@ -149,7 +149,9 @@ def _html_table(table: Table) -> str:
 def _html_figure(cell: str) -> str:
     """With true minus signs, and its SD and interval set apart."""
     text = re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", _html_text(cell))
-    return re.sub(r" (±.*|\(.*, .*\))$", r" <small>\1</small>", text)
+    return re.sub(
+        r" (±.*|\(.*, .*\))$", lambda end: f" <small>{end[1].replace(', ', ',&nbsp;')}</small>", text
+    )
 
 
 def _html_text(text: str) -> str:

@@ -15,7 +15,7 @@ WHY = "give away a count of 1 to 10 real patients; the exact figures are in priv
 
 def words(run, form):
     text = render_page(run, figures(run))["report.html"].decode() if form == "page" else render(run, form)
-    return " ".join(re.sub(r"<[a-z/][^>]*>", " ", text.replace("&#39;", "'")).split())
+    return " ".join(re.sub(r"<[a-z/][^>]*>", " ", text.replace("&#39;", "'").replace("&nbsp;", " ")).split())
 
 
 @pytest.mark.parametrize("form", ["table", "markdown", "latex", "page"])
