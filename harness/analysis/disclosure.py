@@ -205,7 +205,7 @@ def _metric(result: MetricResult, counts: MethodCounts) -> MetricResult:
 
 
 def _withheld(result: MetricResult) -> MetricResult:
-    return MetricResult(higher_is_better=result.higher_is_better, hidden=True)
+    return MetricResult(higher_is_better=result.higher_is_better, ideal=result.ideal, hidden=True)
 
 
 def _has_small(repeats: Any) -> bool:

@@ -1,7 +1,7 @@
 """Table 1: who the cases and the controls are, and how far apart. It describes rows, unweighted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +9,21 @@ from numpy.typing import NDArray
 from ..codes.names import code_name
 from ..core.cohort import Cohort
 from ..core.histories import Histories
+from ..core.kinds import kind_of
 from ..results.cohort import Characteristic
 from .groupings import Grouping, by_sex, by_text
 from .sizes import cohort_size
 from .small_counts import is_small, patients_among
 
 MOST_LEVELS, MOST_ATTRIBUTES, MOST_CONDITIONS = 12, 20, 8
+BLOCK = 50_000  # rows
 ATTRIBUTE = re.compile(r"[^:]*:(.*?)(?:(?:=|//)(.*))?", re.DOTALL)  # its name, and perhaps a level
 
 
 def table_one(cohort: Cohort) -> list[Characteristic]:
     """With several targets a case has any new disease."""
     histories, columns = cohort.labelled.histories, _Columns(cohort)
-    records = {"Events": np.diff(histories.indptr), "Visits": histories.visits()}
+    records = {"Events": np.diff(histories.indptr), "Visits": _in_blocks(histories, Histories.visits)}
     sections = {
         "": [
             columns.sizes(),
@@ -140,22 +142,31 @@ def _attributes(cohort: Cohort, columns: _Columns) -> Iterator[Characteristic]:
 
 
 def _conditions(cohort: Cohort, columns: _Columns) -> Iterator[Characteristic]:
+    """Those that most rows have, of the 64 diagnoses that are recorded most: each is one bit of a row."""
     histories = cohort.labelled.histories
-    for code, has in _commonest(histories.where(histories.is_kind("diagnosis"))):
-        name = code_name(code, cohort.code_names)
-        yield columns.flag(f"{name} ({code})" if name else code, has)
+    codes, events = histories.codes, np.zeros(len(histories.codes), np.int64)
+    np.add.at(events, histories.code, 1)
+    events *= np.array([kind_of(code) == "diagnosis" for code in codes], bool)
+    recorded, bit = (
+        np.argsort(-events, kind="stable")[: min(64, np.count_nonzero(events))],
+        np.zeros(len(codes), np.uint64),
+    )
+    bit[recorded] = 2 ** np.arange(len(recorded), dtype=np.uint64)
+
+    def bits_of(block: Histories) -> NDArray[np.uint64]:
+        bits = np.bitwise_or.reduceat(np.append(bit[block.code], np.uint64(0)), block.indptr[:-1])
+        return bits * (np.diff(block.indptr) > 0)
+
+    bits = _in_blocks(histories, bits_of)
+    for code in sorted(recorded, key=lambda code: -np.count_nonzero(bits & bit[code]))[:MOST_CONDITIONS]:
+        name = code_name(codes[code], cohort.code_names)
+        yield columns.flag(f"{name} ({codes[code]})" if name else codes[code], bits & bit[code] > 0)
 
 
-def _commonest(events: Histories) -> list[tuple[str, NDArray[np.bool_]]]:
-    """The codes that most rows have, each with those rows."""
-    from scipy.sparse import csr_array
-
-    shape = len(events), len(events.codes)
-    matrix = csr_array((np.ones(len(events.code), bool), events.code, events.indptr), shape, copy=True)
-    matrix.sum_duplicates()
-    rows = np.bincount(matrix.indices, minlength=shape[1])
-    top = np.argsort(-rows, kind="stable")[: min(MOST_CONDITIONS, np.count_nonzero(rows))]
-    return [(events.codes[code], has) for code, has in zip(top, matrix[:, top].toarray().T, strict=True)]
+def _in_blocks(histories: Histories, of_each_row: Callable[[Histories], NDArray]) -> NDArray:
+    """So that no second copy of all events is held."""
+    starts = range(0, max(len(histories), 1), BLOCK)
+    return np.concatenate([of_each_row(histories[start : start + BLOCK]) for start in starts])
 
 
 def _cell(values: NDArray) -> str:

@@ -1,7 +1,11 @@
+from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from builders import labelled
 from harness import Cohort
@@ -64,3 +68,14 @@ def test_strata_attributes_and_the_commonest_conditions():
             "0 (0.0)",
         ),
     ]
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 3))), min_size=1, max_size=12))
+def test_the_conditions_are_those_that_most_rows_have_whatever_the_blocks(people):
+    data = labelled([[(f"x:{code}", day) for code, day in own] for own in people], [1] * len(people))
+    with patch("harness.analysis.table_one.BLOCK", 5):
+        rows = table_one(Cohort(data, np.arange(len(people)).astype(str)))
+    found = {row.characteristic.split(",")[0]: int(row.cases.split()[0]) for row in rows if row.section}
+    expected = Counter(f"x:{code}" for own in people for code in dict(own))
+    assert found.items() <= expected.items()
+    assert list(found.values()) == [count for _, count in expected.most_common(8)]
