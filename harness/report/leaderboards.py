@@ -23,7 +23,7 @@ def blocks(summary: Summary, *, brief: bool) -> Iterator[Block]:
         yield wording.description(dataset, summary.settings)
         if dataset.finished and not dataset.hidden:
             yield from quality_tables(dataset, brief=brief)
-            yield comparison_table(dataset)
+            yield from [comparison_table(dataset)] * (len(dataset.methods) > 1)
             yield from filter(None, [calibration_table(dataset, brief=brief)])
             yield wording.rescaling(dataset)
             for rows in (

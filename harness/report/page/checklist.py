@@ -61,7 +61,7 @@ def items(summary: Summary, contents: Contents) -> Iterator[tuple[str, str, str,
 def analysis(summary: Summary) -> dict[str, str]:
     datasets, asked = summary.datasets, summary.settings
     histories = dict.fromkeys(one.window.history_days for one in datasets)
-    span = " or ".join("all the time" if days is None else f"the {days:,} days" for days in histories)
+    span = " or ".join("the whole history" if days is None else f"the {days:,} days" for days in histories)
     tuning = (
         f"the best of up to {asked.trials} settings"
         if asked.tune
