@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
@@ -50,7 +51,7 @@ def write(cohort: Cohort, path: Path) -> None:
     blank = [""] * len(cohort)
     columns: dict[str, Any] = {
         "patient": list(map(spreadsheet_text, cohort.patient.tolist())),
-        "cutoff": blank if cohort.cutoff is None else cohort.cutoff.astype(str),
+        "cutoff": blank if cohort.cutoff is None else _written(cohort.cutoff),
         "label": labelled.cases.any(axis=1).astype(int),
         "set": blank if cohort.matched_set is None else cohort.matched_set,
         "age": ["" if np.isnan(age) else f"{age:.2f}" for age in histories.age],
@@ -71,7 +72,13 @@ def write(cohort: Cohort, path: Path) -> None:
         writer.writerows(zip(*columns.values(), strict=True))
 
 
-def read(database: Database, opener: Opener) -> GivenRows:
+def _written(cutoff: NDArray[np.datetime64]) -> NDArray[np.str_]:
+    """Times that are all midnight would be read as whole days, so they are written a millisecond late."""
+    days = cutoff.astype("M8[D]")
+    return (cutoff + 1 if cutoff.dtype == "M8[ms]" and (cutoff == days).all() else cutoff).astype(str)
+
+
+def read(database: Database, opener: Opener, date_format: str | None) -> GivenRows:
     try:
         table = opener(OURS[:2], [OURS[2], *OPTIONAL])
     except BadInput as error:
@@ -79,15 +86,17 @@ def read(database: Database, opener: Opener) -> GivenRows:
             table = opener(MEDS[:2], [MEDS[2], *OTHER_LABELS, *OPTIONAL])
         except BadInput as other:
             raise (error if f'"{MEDS[0]}"' in str(other) else other) from None
-    return given_rows(database, table)
+    return given_rows(database, table, date_format)
 
 
-def given_rows(database: Database, table: InputTable) -> GivenRows:
+def given_rows(database: Database, table: InputTable, date_format: str | None = None) -> GivenRows:
     with reading(table.label):
-        return _rows(database, table, *(OURS if table.find(OURS[0]) else MEDS))
+        return _rows(database, table, date_format, *(OURS if table.find(OURS[0]) else MEDS))
 
 
-def _rows(database: Database, table: InputTable, patient: str, cutoff: str, label: str) -> GivenRows:
+def _rows(
+    database: Database, table: InputTable, date_format: str | None, patient: str, cutoff: str, label: str
+) -> GivenRows:
     def filled(column: str) -> bool:
         return bool(database.rows(f"FROM {table.sql} WHERE {identifier(name(column))} IS NOT NULL LIMIT 1"))
 
@@ -101,7 +110,7 @@ def _rows(database: Database, table: InputTable, patient: str, cutoff: str, labe
     ]
     role = meaning(database, table, "split", ROLES, "is not a split. Write train, tuning or test")
     weight, weights = read_amounts(database, table, "weight")
-    when = read_dates(database, table, [cutoff], None)[cutoff]
+    when = read_dates(database, table, [cutoff], date_format)[cutoff]
     unescaped = rf"""regexp_replace({identifier(f"source.{patient}")}, '^''(\s*''*[-=+@])', '\1')"""
     given = database.table(
         f"""SELECT DISTINCT {unescaped} AS id, {when.day("days")} AS cutoff,

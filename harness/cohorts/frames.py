@@ -28,7 +28,9 @@ from .settings import DayCount, Design, HorizonDays, Outcome
 PATIENTS = PatientsSection(
     patient="patient", sex="sex", sex_codes={"0": "female", "1": "male"}, start="observed_from"
 )
-EVENTS = EventsSection(patient="patient", date="date", code=["code"], amount="amount", value="value")
+EVENTS = EventsSection(
+    patient="patient", date="date", code=["code"], amount="amount", value="value", unit="unit"
+)
 A_DAY = 0.01  # in years, with room for rounding
 
 
@@ -50,7 +52,7 @@ def cohort_from_frames(
             database, patients, "The patients frame", cohort_file.OURS, [*cohort_file.OPTIONAL, "age", "sex"]
         )
         codes = open_frame(
-            database, events, "The events frame", ["patient", "date", "code"], ["amount", "value"]
+            database, events, "The events frame", ["patient", "date", "code"], ["amount", "value", "unit"]
         )
         _refuse_other_sexes(database, rows)
         source = MappedSource(

@@ -17,6 +17,7 @@ from ..sources.events import EventScans, read_events
 from ..sources.failures import reading
 from ..sources.formats import open_source
 from ..sources.formats.folder import MappedSource
+from ..sources.parsing.dates import DAY_MS
 from ..sources.parsing.days import FUTURE, PAST, date_of
 from ..sources.patients import EpochDays, Patients, read_patients
 from ..sources.scans import select
@@ -42,6 +43,10 @@ class SourceRecords:
     periods: Periods
     attrition: Sequence[Attrition]
     notes: Sequence[str]
+    own_starts: EpochDays | None  # each patient's first record, where dates are shifted and no start is given
+    own_ends: (
+        bool  # observation ends by each patient's own records, so those who come back are seen for longer
+    )
 
     @cached_property
     def terms(self) -> Sequence[Term]:
@@ -62,6 +67,16 @@ class SourceRecords:
     def all_records(self, lists: Sequence[Sequence[int]]) -> list[NDArray[np.int32]]:
         """Patient, list, day and weight of every day with a record in a list of terms, in that order."""
         return self.database.arrays(f"{self._days(lists)} ORDER BY ALL")
+
+    def first_times(self, terms: Sequence[int]) -> NDArray[np.int64]:
+        """Each patient's first record of these terms, in milliseconds since 1970. No time of day is midnight."""
+        records = select(self.events.dated, "patient", "day", "time", terms=self.database.upload(term=terms))
+        patient, first = self.database.arrays(
+            f"SELECT patient, min(day::BIGINT * {DAY_MS} + coalesce(time, 0)) FROM {records} GROUP BY patient"
+        )
+        times = np.full(len(self.patients), FUTURE * DAY_MS)
+        times[patient] = first
+        return times
 
     def _days(self, lists: Sequence[Sequence[int]]) -> str:
         """A death that is known by its month falls on the first day, since no later one is surely before it."""
@@ -128,26 +143,33 @@ class SourceRecords:
 @contextmanager
 def open_records(database: Database, study: Study, timed: bool = False) -> Iterator[SourceRecords]:
     source = open_source(database, study.source, study.path.parent, timed)
-    source = replace(source, shifted_dates=source.shifted_dates or study.shifted_dates)
-    with read_records(database, source, timed) as records:
+    with read_records(database, source, timed, study.shifted_dates) as records:
         yield records
 
 
 @contextmanager
-def read_records(database: Database, source: MappedSource, timed: bool) -> Iterator[SourceRecords]:
+def read_records(
+    database: Database, source: MappedSource, timed: bool, shifted_dates: bool = False
+) -> Iterator[SourceRecords]:
     """Times of day are read only if `timed`."""
+    of_stays = source.shifted_dates  # MIMIC, which follows each patient from their last stay
+    source = replace(source, shifted_dates=of_stays or shifted_dates)
     with reading(source.patients.label):
         patients = read_patients(database, source.patients, source.columns, source.strata)
     patients, events = read_events(database, source.events, patients, source.shifted_dates, timed)
     with database.joins_as_written():
-        last_records = None
+        first_records = last_records = None
         if events.shifted_dates:
-            _, last_records = _spans(database, select(events.dated, "patient", "day"), len(patients))
+            first_records, last_records = _spans(
+                database, select(events.dated, "patient", "day"), len(patients)
+            )
         periods = observation_periods(patients, events, last_records)
         open_ended = Attrition("patient row that ends in the far future (kept)", records=periods.open_ended)
         attrition = [*patients.attrition, open_ended, *events.attrition]
         notes = [*events.notes, *source.notes, *_observation_notes(source, events.shifted_dates)]
-        yield SourceRecords(database, patients, events, periods, attrition, notes)
+        own_starts = None if source.columns.start else first_records
+        own_ends = of_stays or (events.shifted_dates and not source.columns.end)
+        yield SourceRecords(database, patients, events, periods, attrition, notes, own_starts, own_ends)
 
 
 def _observation_notes(source: MappedSource, shifted_dates: bool) -> Iterator[str]:
@@ -157,7 +179,9 @@ def _observation_notes(source: MappedSource, shifted_dates: bool) -> Iterator[st
     if shifted_dates and "end" in absent:
         absent.remove("end")
         yield "The source gives no end of observation, so each patient's death or last record stands in."
-    if absent:
+    if shifted_dates and absent:
+        yield "The source gives no start of observation, so a disease from before a patient's records looks new."
+    elif absent:
         yield (
             f"The source gives no {' or '.join(absent)} of observation, so the span of the whole source "
             "stands in: a patient who joined late or left early looks free of disease."

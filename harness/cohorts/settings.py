@@ -1,15 +1,13 @@
 """What a study file may say. `docs/study.schema.json` is made from these models."""
 
 import datetime
-import tomllib
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from ..codes.lists import matching_codes
-from ..core.declarations import readings
 from ..sources.settings import ONE_OR_MANY, Frame, Name, SourceSection, TomlSection
 
 FIRST_VISIT = "first-visit"
@@ -19,6 +17,7 @@ DESIGN_KEYS = {  # key: (the designs that need it, the designs that take it)
     "horizon_days": (["landmark"], ["landmark", "given"]),
     "path": ([], ["given"]),
     "frame": ([], ["given"]),
+    "date_format": ([], ["given"]),
     "controls": ([], ["case-control"]),
     "match": ([], ["case-control", "given"]),
     "prevalence": ([], ["case-control", "given"]),
@@ -86,7 +85,7 @@ class Entry(TomlSection):
 
 def _day(value: Any) -> datetime.date:
     try:
-        return datetime.date.fromisoformat(str(value).strip().removesuffix(" 00:00:00"))
+        return datetime.date.fromisoformat(str(value).strip().replace("T", " ").partition(" 00:00:00")[0])
     except ValueError:
         raise ValueError(
             f'"{value!s:.80}" is not a day such as 2008-12-31. Give a day, a list of days, "{FIRST_VISIT}", '
@@ -115,6 +114,7 @@ class Design(TomlSection):
         default=None, description="given: a file of patient, cutoff and perhaps label, or of MEDS labels."
     )
     frame: Frame = None  # in place of path
+    date_format: Name | None = Field(default=None, description="given: of the cut-offs, as for a table.")
     min_age: Years | None = Field(default=None, description="In completed years at the cut-off.")
     max_age: Years | None = Field(default=None, description="In completed years at the cut-off.")
     min_events: int = Field(default=1, ge=0, le=100_000, description="Events that a history must hold.")
@@ -131,16 +131,13 @@ class Design(TomlSection):
     @field_validator("date", mode="before")
     @classmethod
     def _cutoffs(cls, value: Any) -> Any:
-        if isinstance(value, str):  # as from --set: JSON, TOML, or days with commas between
-            value = readings("date", value)[0]
-            with suppress(tomllib.TOMLDecodeError):
-                value = tomllib.loads(f"date = {value}")["date"] if isinstance(value, str) else value
-            value = value.split(",") if isinstance(value, str) and "," in value else value
+        if isinstance(value, str) and "," in value:
+            value = value.split(",")
         if isinstance(value, dict):
             if unknown := set(value) - set(Entry.model_fields):
                 raise ValueError(f'there is no key "{min(map(str, unknown))}". Give first or each')
             return Entry.model_validate(value)
-        if isinstance(value, list | tuple):
+        if isinstance(value, Collection) and not isinstance(value, str):
             if not 0 < len(value) <= MOST_DAYS:
                 raise ValueError(f"give from 1 to {MOST_DAYS:,} days")
             return sorted(set(map(_day, value)))

@@ -3,12 +3,15 @@
 import os
 import re
 import reprlib
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from ..core.declarations import readings, shown
 from ..core.errors import BadInput, suggest
 from ..sources.address import SCHEME
 from ..sources.parsing.toml import check_size, read_toml
@@ -91,10 +94,25 @@ def _override(content: dict[str, Any], name: str, key: str, value: object) -> No
     if isinstance(section := content.setdefault(homes[key], {}), dict):
         if value is None or (isinstance(value, str) and value.lower() == "none"):
             section.pop(key, None)
+        elif isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+            section[key] = _inline(f"{name}.{key}", value)
         elif isinstance(value, str) and key in CODE_LISTS:
             section[key] = value.split(",")
         else:
             section[key] = _as_toml(value)
+
+
+def _inline(label: str, text: str) -> Any:
+    """A list or a table, as JSON or as a study file has it. A list may have lost its quotes to the shell."""
+    if not isinstance(value := readings(label, text)[0], str):
+        return value
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {text}")["value"]
+    if items := re.fullmatch(r"\s*\[([^][{}\"']*)\]\s*", text):
+        return [item.strip() for item in items[1].split(",")]
+    raise BadInput(
+        f"{label}: {shown(text)} cannot be read. Write it as in a study file, within single quotes."
+    )
 
 
 def _explain(fault: Mapping[str, Any]) -> str:

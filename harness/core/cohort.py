@@ -110,13 +110,13 @@ class Cohort:
     def __repr__(self) -> str:
         from ..report.cohort import render_cohort
 
-        return render_cohort("cohort", self, "table")
+        return render_cohort("cohort", self, "table") if len(self) else "cohort: no rows"
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""
         from ..report.cohort import render_cohort
 
-        return render_cohort("cohort", self, "html")
+        return render_cohort("cohort", self, "html") if len(self) else repr(self)
 
     @cached_property
     def order(self) -> NDArray[np.int64]:
@@ -164,7 +164,8 @@ class Cohort:
         gap_days: int = 0,
         horizon_days: int | None = None,
     ) -> "Cohort":
-        """From `patient, cutoff, label[, age, sex, set, weight, split]` and `patient, date, code[, amount, value]`.
+        """From `patient, cutoff, label[, age, sex, set, weight, split]` and
+        `patient, date, code[, amount, value, unit]`.
 
         They are read as the files of a `given` design are. `gap_days` and `horizon_days` say how the labels
         were made, which a temporal split needs.

@@ -55,6 +55,7 @@ NOTE = "The source has no dates: stays are ordered by encounter_id, and each his
 Outcome = Annotated[
     str,
     Field(
+        coerce_numbers_to_str=True,
         pattern=r"^(next|readmission|\d{1,3}|[Vv]\d\d|[Ee]\d{3})$",
         description='Give a three-digit ICD-9 code, "next" or "readmission".',
     ),

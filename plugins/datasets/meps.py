@@ -111,7 +111,8 @@ def _outcome(outcome: str | list[str], conditions: "pd.DataFrame") -> tuple[dict
 def _years(folder: Path) -> list[int]:
     years = [year for year, names in FILES.items() if any(_find(folder, name) for name in names)]
     if not any(year + 1 in years for year in years):
-        wanted = [year for year in FILES if year not in years][: 1 if years else 2]
+        beside = [year for year in FILES if {year - 1, year + 1} & set(years)]
+        wanted = beside[:1] or list(FILES)[-2:]
         names = ", ".join(name for year in wanted for name in FILES[year])
         raise BadInput(
             f"{folder} needs two years of MEPS in a row, and lacks files such as {names}. {ADVICE}"

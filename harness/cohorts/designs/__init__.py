@@ -74,13 +74,10 @@ def _refuse_calendar(name: str, design: Design) -> None:
 
 def _given_rows(database: Database, study: Study, outcome: Outcome, design: Design) -> GivenRows:
     if design.path:
-        rows = cohort_file.read(
-            database, partial(open_table, database, find_files(study.path.parent, design.path))
-        )
+        opener = partial(open_table, database, find_files(study.path.parent, design.path))
     else:
-        rows = cohort_file.read(
-            database, partial(open_frame, database, design.frame, "The frame of [design]")
-        )
+        opener = partial(open_frame, database, design.frame, "The frame of [design]")
+    rows = cohort_file.read(database, opener, design.date_format)
     if not (rows.has_labels or (outcome.is_named and design.horizon_days)):
         raise BadInput(
             f'{rows.label} has no labels in a column "label". Add them, or give [outcome] and horizon_days '

@@ -11,6 +11,8 @@ from ...core.histories import Histories, Labelled
 from ..histories import GatheredHistories, gather
 from .selection import ALREADY_ILL, DesignSample
 
+RECURRENT = "If the outcome can happen again, as an admission can, set recurrent = true in [outcome]."
+
 
 def cohort_of(name: str, sample: DesignSample, only_seen: bool = False) -> Cohort:
     """With `only_seen`, a target that is new for nobody is dropped."""
@@ -88,7 +90,7 @@ def _nobody(name: str, sample: DesignSample) -> BadInput:
     reasons = "; ".join(f"{step.reason}: {step.patients:,}" for step in steps if step.patients)
     advice = rules.records.span
     if rules.entry and steps[-1].reason == ALREADY_ILL:
-        advice = "If the outcome can happen again, as an admission can, set recurrent = true in [outcome]."
+        advice = RECURRENT
     return BadInput(f"{name} leaves no patient in the cohort ({reasons}). {advice}")
 
 
@@ -100,6 +102,10 @@ def _labelled(
     columns = np.flatnonzero(labels.any(axis=0) | (not only_seen)).tolist()
     if not columns:
         raise BadInput("No chronic disease is new for anybody in the cohort, so there is nothing to predict.")
+    for column in (column for column in columns if not at_risk[:, column].any()):
+        raise BadInput(
+            f'Nobody is at risk of "{sample.targets[column]}", as every row has had it. {RECURRENT}'
+        )
     targets, terms = [sample.targets[column] for column in columns], rules.records.terms
     target_codes = [
         sorted({terms[index].code for index in rules.targets.get(target, [])}) for target in targets

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.cohort import Attrition, Sampling
 from ...core.errors import BadInput
@@ -32,23 +33,31 @@ def select(rules: CohortRules, given: GivenRows) -> DesignSample:
         )
     selection = Selection(rules, who, days, "not in the given cohort")
     selection.leave_out("dead before the cut-off", patients.death[who] < days)
-    sample = _labelled(selection, np.transpose(cells), given) if cells else follow(selection)
+    time = np.where(times < 0, DAY_MS - 1, times) if given.timed else None
+    sample = _labelled(selection, np.transpose(cells), given, time) if cells else follow(selection)
     on_outcome = bool(cells and given.has_sets) or design.prevalence is not None or bool(design.match)
     return replace(
         sample,
         matched_set=sets if given.has_sets else None,
         sampling=Sampling(on_outcome, bool(design.match), design.prevalence),
         notes=[*sample.notes, *[SHARE_NOTE] * bool(cells and not on_outcome and not given.has_weights)],
-        cutoff_time=np.where(times < 0, DAY_MS - 1, times) if given.timed else None,
+        cutoff_time=time,
         weight=weight if given.has_weights else None,
         role=role.astype(str) if given.has_roles else None,
         counts=[Attrition("given, but not in the source", strangers)],
     )
 
 
-def _labelled(selection: Selection, states: np.ndarray, given: GivenRows) -> DesignSample:
+def _labelled(selection: Selection, states: NDArray, given: GivenRows, time: NDArray | None) -> DesignSample:
     rules = selection.rules
     selection.apply_rules(until=PAST)  # follow-up is the business of whoever made the labels
     if not given.targets and len(rules.targets) == 1:
-        at_risk_after(selection, rules.design.gap_days)
+        within_the_day = time is not None and not rules.design.gap_days  # a later outcome may be the label's
+        at_risk_after(selection, rules.design.gap_days - within_the_day)
+        if within_the_day and not rules.outcome.recurrent:
+            first = rules.records.first_times(*rules.targets.values())[selection.who]
+            selection.leave_out(
+                "outcome recorded earlier on the cut-off day",
+                first <= selection.cutoff * np.int64(DAY_MS) + time,
+            )
     return DesignSample(selection, states == 1, states >= 0, given.targets or ["outcome"])

@@ -1,6 +1,7 @@
 """Everybody at risk on some days, or at some of their records, followed over a horizon."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,10 @@ from ...sources.parsing.days import FUTURE, date_of, day_of
 from ...sources.patients import EpochDays
 from ..follow_up import Endings
 from ..observation import patient_day
+from .doubts import MAY_HAVE_DIED, doubts
 from .question import listed
 from .rules import CohortRules
 from .selection import ALREADY_ILL, DesignSample, Selection
-
-DIED_LATER = (
-    "Over a tenth of the deaths within the horizon come after observation has ended, and count as lost to "
-    "follow-up. If the source knows of every death, end observation later."
-)
 
 
 def select(rules: CohortRules) -> DesignSample:
@@ -51,7 +48,7 @@ def at_risk_after(selection: Selection, gap_days: int) -> NDArray[np.bool_]:
     rules, who, day = selection.rules, selection.who, selection.cutoff + gap_days
     at_risk = np.ones((len(who), len(rules.targets)), bool)
     if rules.predicts_death:
-        selection.leave_out("may have died by the end of the gap", rules.records.patients.dying[who] <= day)
+        selection.leave_out(MAY_HAVE_DIED, rules.records.patients.dying[who] <= day)
     if rules.targets and not rules.outcome.recurrent:
         for target, column in enumerate(at_risk.T):
             column[:] = rules.first_record(target)[who] > day
@@ -81,16 +78,9 @@ def follow(selection: Selection) -> DesignSample:
     # The dead stay in as controls: dropping them would overstate the risk of the frail.
     died = open_ & ~reached & (observed_to >= patients.dying[who])
     lost = open_ & ~reached & ~died
-    dying = selection.kept & (patients.dying[who] <= horizon_ends)
-    unseen = rules.predicts_death and 10 * (dying & lost).sum() > dying.sum()
-    return DesignSample(
-        selection,
-        labels,
-        at_risk,
-        list(rules.targets),
-        notes=[DIED_LATER] * bool(unseen),
-        endings=Endings(np.minimum(last_onset, last_day) - cutoff, lost, died, reached),
-    )
+    endings = Endings(np.minimum(last_onset, last_day) - cutoff, lost, died, reached)
+    sample = DesignSample(selection, labels, at_risk, list(rules.targets), endings=endings)
+    return replace(sample, notes=list(doubts(sample, endings)))
 
 
 def _within_source(selection: Selection, horizon_ends: NDArray[np.integer]) -> None:

@@ -17,7 +17,7 @@ from .question import listed
 from .targets import matching, targets_of
 
 OLDEST = 120
-UNDATED = "an outcome or excluded record with no usable date"
+UNDATED = "an outcome or excluded record with no usable date or code"
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,9 @@ class Selection:
         start, end = self.rules.records.periods.latest(self.who, self.cutoff)
         washout = self.rules.design.washout_days
         self.leave_out(unobserved, (start > self.cutoff) | (end < until))
+        if (first := self.rules.records.own_starts) is not None:
+            washout = self.rules.design.min_history_days or 0
+            start = first[self.who] if washout else start
         self.leave_out(
             f"observed for less than {washout:,} days before the cut-off (min_history_days)",
             start > self.cutoff - washout,

@@ -44,7 +44,17 @@ def test_a_meds_task_keeps_its_rows_times_and_split(meds):
 
 def test_a_meds_time_at_midnight_hides_the_rest_of_the_day(meds):
     parquet("task/a.parquet", "subject_id,prediction_time,boolean_value", [(1, "2015-01-01", True)])
-    assert harness.cohort(MEDS).labelled.histories.value.tolist() == [0]
+    assert harness.cohort(MEDS, export="export.csv").labelled.histories.value.tolist() == [0]
+    again = harness.cohort(MEDS | {"design": {"kind": "given", "path": "export.csv"}})
+    assert again.labelled.histories.value.tolist() == [0]
+
+
+def test_a_labelled_row_stays_if_its_outcome_is_later_that_day():
+    three_patients(("a", f"{day(0)} 15:00", "714.0"), ("b", f"{day(0)} 08:00", "714.0"))
+    write_csv("given.csv", "patient,cutoff,label", [(who, "31/12/08 08:00", 1) for who in "abc"])
+    assert cohort(
+        design={"kind": "given", "path": "given.csv", "date_format": "%d/%m/%y"}
+    ).patient.tolist() == ["a"]
 
 
 def test_a_meds_task_that_is_not_yes_or_no_is_refused(meds):

@@ -1,6 +1,7 @@
 """Weights for those lost to follow-up, against a worked example, a library and a known risk."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.duration.survfunc import CumIncidenceRight
-from studies import LANDMARK, OBSERVED, cohort, day, write_csv, write_study
+from studies import EVENTS, LANDMARK, OBSERVED, PATIENTS, cohort, day, write_csv, write_study
 
 import harness
 from harness import BadInput
@@ -78,3 +79,30 @@ def test_deaths_that_follow_the_end_of_observation_get_a_note():
     made = cohort(**study, outcome={"codes": ["event:death"]})
     assert made.labelled.labels.ravel().tolist() == [True, False, False]
     assert any("after observation has ended" in note for note in made.notes)
+
+
+def test_death_is_refused_where_only_the_living_can_be_lost():
+    study = followed([NEVER] * 4, [9, NEVER, NEVER, NEVER], [10] * 4, 10)
+    with Path("events.csv").open("a", newline="") as file:
+        file.write(f"p00001,{day(4)},401\r\np00002,{day(10)},714.0\r\np00003,{day(12)},401\r\n")
+    source = {"shifted_dates": True, "patients": PATIENTS | {"death": "death"}, "events": [EVENTS]}
+    design = {"kind": "landmark", "date": {"first": ["icd9:401"]}, "horizon_days": 10}
+    with pytest.raises(BadInput, match=r"death would be overstated.*at most 4 days"):
+        cohort(source=source, design=design, outcome={"codes": ["event:death"]})
+    made = cohort(source=source, design=design)
+    assert len(made) == 3 and "overstated" in made.notes[-1]
+    assert not any("overstated" in note for note in cohort(**study).notes)
+
+
+def test_months_of_death_are_too_coarse_for_a_short_horizon():
+    """From 15 January, twelve die in each of the next twelve months."""
+    people = [(who, 1950, "F", f"2009-{who % 12 + 1:02}" if who < 144 else "") for who in range(200)]
+    write_csv("patients.csv", "id,birth,sex,death", people)
+    write_csv(
+        "events.csv", "id,date,code", [(who, day(when), "401") for who in range(200) for when in (0, 500)]
+    )
+    study = {"patients": {"death": "death"}, "outcome": {"codes": ["event:death"]}}
+    with pytest.raises(BadInput, match="12 deaths are known only by the month"):
+        cohort(**study, design=LANDMARK | {"date": day(15), "horizon_days": 30})
+    made = cohort(**study, design=LANDMARK | {"date": day(15)})
+    assert made.labelled.cases.sum() == 132 and "understated" in made.notes[-1]

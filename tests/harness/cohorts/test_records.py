@@ -144,7 +144,7 @@ def test_an_outcome_needs_a_usable_date_under_observation():
     write_csv("events.csv", "id,date,code", events + [(who, when, "714.0") for who, when in outcomes.items()])
     made = cohort(patients=OBSERVED)
     assert rows(made) == {who: (str(day(0)), who == "late", [(0, "icd9:401", 1)]) for who in ("late", "well")}
-    assert left_out(made)["an outcome or excluded record with no usable date"] == 3
+    assert left_out(made)["an outcome or excluded record with no usable date or code"] == 3
     assert left_out(made)["lost to follow-up"] == 1
 
 

@@ -103,7 +103,7 @@ def test_an_outcome_with_no_date_or_in_an_unfinished_stay_makes_no_control(outco
     )
     made = cohort(source=TABLES, outcome={"codes": outcome})
     assert {who: label for who, (_, label, _) in rows(made).items()} == {"a": True, "c": False}
-    assert left_out(made)["an outcome or excluded record with no usable date"] == 1
+    assert left_out(made)["an outcome or excluded record with no usable date or code"] == 1
 
 
 def test_omop_follows_the_visit_id_and_else_the_date():

@@ -47,7 +47,7 @@ def test_the_next_diseases_are_the_categories_most_often_new(path):
     assert "icd9:250.01" in data.target_codes[1]
 
 
-@pytest.mark.parametrize("outcome", ["38", "038"])
+@pytest.mark.parametrize("outcome", ["38", "038", 38])
 def test_an_outcome_may_lack_its_leading_zero(path, outcome):
     assert harness.load_dataset("diabetes-130", path=path, outcome=outcome).labelled.targets == ("icd9:038",)
 

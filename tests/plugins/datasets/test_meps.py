@@ -71,7 +71,7 @@ def test_admission_and_the_next_disease():
 
 
 def test_a_missing_file_is_named_with_where_to_get_it():
-    with pytest.raises(BadInput, match=r"two years.*h209, h207, h206a, h216.*meps.ahrq.gov"):
+    with pytest.raises(BadInput, match=r"two years.*h233, h231, h229a, h243.*meps.ahrq.gov"):
         harness.load_dataset("meps", path=".")
     write()
     Path("h222.csv").unlink()

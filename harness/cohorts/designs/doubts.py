@@ -1,0 +1,57 @@
+"""Where a source's follow-up makes a risk wrong in a way that no weight mends: a note, or if by much, a refusal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.errors import BadInput
+from ..follow_up import Endings
+from .selection import DesignSample
+
+MAY_HAVE_DIED = "may have died by the end of the gap"
+LITTLE, MUCH = 0.05, 0.2  # shares of the rows or of the deaths
+FEW = 10  # rows, too few to judge by
+
+
+def doubts(sample: DesignSample, endings: Endings) -> Iterator[str]:
+    selection, rules = sample.selection, sample.selection.rules
+    lost = int((endings.lost & selection.kept).sum())
+    if rules.records.own_ends and lost > LITTLE * selection.kept.sum():
+        if rules.predicts_death:
+            days = np.where(endings.lost, endings.days, np.inf)[selection.kept]
+            longest = int(np.quantile(days, LITTLE, method="lower")) - rules.design.gap_days
+            advice = f"Choose a horizon of at most {longest:,} days, or give" if longest > 0 else "Give"
+            raise BadInput(
+                "This source follows the dead to their death and the living only as far as their records, so the risk "
+                f"of death would be overstated. {advice} each patient's end of observation, or labels of your own."
+            )
+        yield (
+            "Observation ends by each patient's own records, so those who come back are followed for longer. "
+            "The risk is then overstated, despite the weights. A shorter horizon loses fewer."
+        )
+    if rules.predicts_death:
+        yield from _of_deaths(sample, endings)
+
+
+def _of_deaths(sample: DesignSample, endings: Endings) -> Iterator[str]:
+    selection, design, patients = (
+        sample.selection,
+        sample.selection.rules.design,
+        sample.selection.rules.records.patients,
+    )
+    gap_ends = selection.cutoff + design.gap_days
+    dying = selection.kept & (patients.dying[selection.who] <= gap_ends + (design.horizon_days or 0))
+    if 10 * (dying & endings.lost).sum() > dying.sum():
+        yield (
+            "Over a tenth of the deaths within the horizon come after observation has ended, and count as lost to "
+            "follow-up. If the source knows of every death, end observation later."
+        )
+    gone = dict(selection.left_out)[MAY_HAVE_DIED]
+    unsure = int((patients.death[selection.who[gone]] > gap_ends[gone]).sum())
+    if unsure > max(FEW, MUCH * (unsure + dying.sum())):
+        raise BadInput(
+            f"{unsure:,} deaths are known only by the month of their cut-off, and {dying.sum():,} surely follow "
+            "it, so the risk of death cannot be told. Choose a longer horizon, or cut-offs at the end of a month."
+        )
+    if unsure > LITTLE * (unsure + dying.sum()):
+        yield "Deaths that are known only by the month of their cut-off are left out, so the risk is understated."
