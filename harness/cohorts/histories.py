@@ -43,7 +43,7 @@ def gather(
     """
     log.info("Collecting the histories")
     database, events = records.database, records.events
-    oldest = max(int(cutoff.max(initial=events.first_day)) - events.first_day, 0)
+    oldest = max(int(cutoff.max(initial=events.oldest_day)) - events.oldest_day, 0)
     layout = KeyLayout.fitting(min(oldest, history_days - 1) if history_days else oldest, len(events.codes))
     packed = _packed_events(records, layout, who, cutoff, cutoff_time)
     _refuse_too_many(records, packed, int(np.bincount(who).max(initial=0)))

@@ -160,9 +160,9 @@ def read_records(
     with database.joins_as_written():
         first_records = last_records = None
         if events.shifted_dates:
-            first_records, last_records = _spans(
-                database, select(events.dated, "patient", "day"), len(patients)
-            )
+            of_care = np.flatnonzero([kind_of(term.code) != "attribute" for term in events.terms])
+            days = select(events.dated, "patient", "day", terms=database.upload(term=of_care))
+            first_records, last_records = _spans(database, days, len(patients))
         periods = observation_periods(patients, events, last_records)
         open_ended = Attrition("patient row that ends in the far future (kept)", records=periods.open_ended)
         attrition = [*patients.attrition, open_ended, *events.attrition]

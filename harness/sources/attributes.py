@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 EVENTS = EventsSection(patient="id", date="date", code=["code"], value="value", kind="attribute")
 HOLDS_CODES = re.compile(r"(?i)(.*[\W_])?(id|cd|code|zip|zipcode|postcode)")  # by a column's name
 TELLS_OF_DEATH = re.compile(
-    r"(?i)(is_|bene_)?(dead|died|death|deceased)_?(flag|ind|date|dt|time|datetime)?|.*expire_flag|dod(_.*)?"
+    r"(?i)(is_|bene_)?(dead|died|death|deceased|expired|alive)[ _]?(flag|ind|date|dt|time|datetime|year|age|cause)?"
+    r"|(age|year|date|cause|place)[ _]?(at|of)[ _]?death|vital[ _]?status|.*expire_flag|dod(_.*)?"
 )
 IDENTIFIES = re.compile(
     r"(?i)(first|last|maiden|given|family|full|sur|patient)[ _]?name|first|last|maiden|ssn|mrn|passport|drivers"

@@ -35,7 +35,10 @@ class EventTable:
     @property
     def in_study_file(self) -> bool:
         """Its columns were named by the user, not by a format."""
-        return bool(self.columns.path or self.columns.sql) or self.columns.frame is not None
+        return (
+            bool(self.columns.path or self.columns.table or self.columns.sql)
+            or self.columns.frame is not None
+        )
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from ..core.cohort import Attrition
 from ..core.errors import BadInput
+from ..core.kinds import kind_of
 from .code_columns import Term
-from .coded_tables import read_coded, scan_of
+from .coded_tables import CodedTable, read_coded, scan_of
 from .database import Database, name
 from .event_tables import EventTable
 from .failures import reading
@@ -25,6 +26,7 @@ from .scans import (
     ORPHAN,
     REVERSED,
     Scan,
+    select,
 )
 from .stays import AT_DISCHARGE, OWN_TIMES, at_discharge, find_stays
 
@@ -38,7 +40,8 @@ class EventScans:
     codes: Sequence[str]  # sorted
     terms: Sequence[Term]  # sorted
     count: int
-    first_day: int
+    oldest_day: int  # of any dated record
+    first_day: int  # an attribute moves neither this nor the last
     last_day: int  # a few stray records may come later
     shifted_dates: bool
     attrition: Sequence[Attrition]
@@ -93,6 +96,7 @@ def read_events(
     if not by_day:
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
+    of_care = by_day - _attribute_days(database, coded, surveys, terms) or by_day
     remarks = sum((table.values.remarks for table in coded), Counter[str]())
     return patients, EventScans(
         [survey.scan for survey in surveys if not survey.source.timeless],
@@ -101,13 +105,30 @@ def read_events(
         terms,
         sum(survey.days.total() for survey in surveys),
         min(by_day),
-        max(by_day) if shifted_dates else last_day_of(by_day),
+        min(of_care),
+        max(of_care) if shifted_dates else last_day_of(of_care),
         shifted_dates,
         [*attrition, *(Attrition(remark, records=count) for remark, count in remarks.items())],
         any(table.values.has_values for table in coded),
         {code: text for table in reversed(coded) for code, text in table.names.items()},
         notes=[OWN_TIMES if any(source.keeps_date for source in sources) else AT_DISCHARGE] if stays else [],
     )
+
+
+def _attribute_days(
+    database: Database, coded: Sequence[CodedTable], surveys: Sequence[Survey], terms: Sequence[Term]
+) -> Counter[int]:
+    """The dated attributes on each day. A race may be dated at birth, when nobody was observed."""
+    places = {term: place for place, term in enumerate(terms) if kind_of(term.code) == "attribute"}
+    scans = [
+        survey.scan
+        for table, survey in zip(coded, surveys, strict=True)
+        if not table.source.timeless and any(meaning.term in places for meaning in table.meanings)
+    ]
+    if not scans:
+        return Counter()
+    days = select(scans, "day", terms=database.upload(term=list(places.values())))
+    return Counter(dict(database.rows(f"SELECT day, count(*) FROM {days} GROUP BY day")))
 
 
 def _survey(database: Database, source: EventTable, scan: Scan, patients: Patients) -> Survey:

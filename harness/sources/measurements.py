@@ -112,7 +112,7 @@ def read_values(database: Database, source: EventTable, long: LongTable, codes: 
             f"""WITH cells AS (
                 SELECT source.{name(long.code)} AS raw, {form} AS form, {number} AS number, {remark} AS remark
                 FROM {long.table.sql} source {" ".join(joins)}),
-            judged AS (SELECT *, {_usable("number")} AS value FROM cells),
+            judged AS (SELECT *, {_usable("number", "remark")} AS value FROM cells),
             counts AS (
                 SELECT raw, form,
                     CASE WHEN number IS NOT NULL AND value IS NULL THEN {REMARKS.index(PLACEHOLDER)} ELSE remark END,
@@ -128,7 +128,7 @@ def read_values(database: Database, source: EventTable, long: LongTable, codes: 
         said = part_of[count.form // len(units)]
         forms[count.place][count.form] = Form(said, "" if "=" in said else unit_of[count.form % len(units)])
     return ValueColumn(
-        _usable(number),
+        _usable(number, remark),
         form if len(parts) * len(units) > 1 else None,
         joins,
         forms,
@@ -147,9 +147,10 @@ class _Numbering(dict[str, int]):
         return self.setdefault(text, len(self))
 
 
-def _usable(number: str) -> str:
-    """SQL. 999 and below are true results of many tests."""
-    placeholder = f"abs({number}) >= {LARGEST} OR trunc(abs({number})) IN ({NINES}) OR {number} = -999"
+def _usable(number: str, remark: str) -> str:
+    """SQL. 999 and below are true results of many tests, and >9999 is where an analyser's scale ends."""
+    nines = f"trunc(abs({number})) IN ({NINES}) AND {remark} IS DISTINCT FROM {REMARKS.index(LIMIT)}"
+    placeholder = f"abs({number}) >= {LARGEST} OR ({nines}) OR {number} = -999"
     return f"CASE WHEN {placeholder} THEN NULL ELSE {number} END::FLOAT"
 
 

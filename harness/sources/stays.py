@@ -19,7 +19,7 @@ OWN_TIMES = (
     "The cut-offs have times of day, so the records of a stay keep their own times. "
     "Its diagnoses and billed procedures are dated by its discharge."
 )
-LONGEST_STAY = 3660  # days. A later discharge stands for none
+LONGEST_STAY = 3660  # days. A discharge that is further from its admission stands for none
 LONGEST_OPEN_STAY = 365  # days for which a stay with no discharge hides the records that name no stay
 
 
@@ -58,7 +58,8 @@ def find_stays(
     moves = " UNION ALL ".join(
         f"""SELECT patient, stay, day, time, step FROM ({scan.rows})
         JOIN (FROM {scan.codes} JOIN {chosen} USING (term)) USING ({scan.code_key})
-        JOIN {scan.patients} USING (raw_patient) WHERE day BETWEEN {PLAUSIBLE[0]} AND {PLAUSIBLE[1]}"""
+        JOIN {scan.patients} USING (raw_patient) JOIN {patients.table} USING (patient)
+        WHERE day BETWEEN greatest(born, {PLAUSIBLE[0]}) AND {PLAUSIBLE[1]}"""
         for scan in scans
         if database.rows(f"FROM {scan.codes} JOIN {chosen} USING (term) LIMIT 1")
     )
@@ -68,7 +69,7 @@ def find_stays(
             SELECT *, least(admitted + {LONGEST_OPEN_STAY}, min(admitted) OVER later - 1) AS at_most FROM paired
             WINDOW later AS (PARTITION BY patient ORDER BY admitted RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING))
         SELECT patient, stay, admitted, time,
-            CASE WHEN discharged <= coalesce(admitted + {LONGEST_STAY}, discharged)
+            CASE WHEN abs(discharged - coalesce(admitted, discharged)) <= {LONGEST_STAY}
                 THEN greatest(least(discharged, died), admitted)
                 WHEN died BETWEEN admitted AND at_most THEN died ELSE {UNDISCHARGED} END AS day,
             CASE WHEN day = {UNDISCHARGED} THEN at_most ELSE day END AS last

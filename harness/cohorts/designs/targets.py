@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ...codes.lists import missed_icd_version, suggest_codes
@@ -10,13 +10,14 @@ from ...codes.names import code_name
 from ...codes.roll_ups import is_chronic, roll_up
 from ...codes.spelling import ICD, SHAPES, normalise_system
 from ...core.errors import BadInput
-from ...core.kinds import ADMISSION, DEATH, DISCHARGE
+from ...core.kinds import ADMISSION, DEATH, DISCHARGE, kind_of
 from ..code_index import CodeIndex
 from ..settings import Outcome
 
 log = logging.getLogger(__name__)
 
 OR_ALLOW = "or set one_icd_version = true in [outcome]"
+FEW_CODES = 20  # as Synthea has of ICD-10, for diseases of their own
 EVENT_ADVICE = {
     DEATH: "It knows of no death. In tables, set death in [source.patients].",
     **{
@@ -82,6 +83,8 @@ def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], ind
             f"{key} has no {other} code, but the source holds both ICD-9 and ICD-10, so patients coded in "
             f'{other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'
         )
+    if not any(term.concept for term in index.terms):
+        _refuse_missed_vocabulary(key, systems, found, index)
     if not systems & ICD:
         return
     for other in sorted({name.partition(":")[0] for name in index.names} - systems - set(SHAPES)):
@@ -96,3 +99,28 @@ def _refuse_missed_systems(key: str, listed: Sequence[str], found: set[int], ind
                 f"{key} finds records of the concept {term.concept} by their ICD codes, but others of it have "
                 f'none and would be missed. Add "{term.concept}", {OR_ALLOW}.'
             )
+
+
+def _refuse_missed_vocabulary(key: str, systems: set[str], found: set[int], index: CodeIndex) -> None:
+    """Without OMOP's concepts, nothing leads from a diagnosis in SNOMED to the same in ICD."""
+    if ("snomed" in systems) == bool(systems & ICD):
+        return
+    if found and all(kind_of(index.terms[term].code) != "diagnosis" for term in found):
+        return
+    held = Counter(code.partition(":")[0] for code in {term.code for term in index.terms})
+    own, others = ({"snomed"}, ICD) if "snomed" in systems else (ICD, {"snomed"})
+    listed, missed = (sum(held[system] for system in side) for side in (own, others))
+    if not (listed and missed):
+        return
+    other = max(sorted(others), key=held.__getitem__)
+    if missed > min(FEW_CODES, listed / 10):
+        raise BadInput(
+            f"{key} has no {other} code, but the source holds diagnoses in both SNOMED and ICD, so patients coded "
+            f'in {other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'
+        )
+    log.warning(
+        "The source has a few diagnoses in %s, and %s has none. Check that they are of other diseases.",
+        other,
+        key,
+        extra={"wording": "A few diagnoses are in a system that a list of the study lacks."},
+    )

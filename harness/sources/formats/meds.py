@@ -19,6 +19,7 @@ from .stay_events import stay_events
 
 EVENTS = EventsSection(patient="subject_id", date="time", code=["code"])
 PATIENTS = PatientsSection(patient="subject_id", birth="birth", sex="sex", death="death")
+LONGEST_RESULT = 60  # characters. A longer text_value is a note
 TABLE_MARK = "\x1f"  # between a code and the table that it came from
 
 
@@ -27,14 +28,16 @@ def open_source(folder: SourceFolder) -> MappedSource:
     shards = folder.files("data") or sorted(set(folder.tables) - set(folder.files("metadata")))
     if not (shards := [path for path in shards if path.suffix in PARQUET]):
         raise BadInput(f"{folder.path} has no Parquet files under data/, which the meds format needs.")
-    optional = ["numeric_value", "unit", "table", *meds_stays.STAY_COLUMNS]
+    optional = ["numeric_value", "text_value", "unit", "table", *meds_stays.STAY_COLUMNS]
     table = open_table(database, shards, ["subject_id", "time", "code"], optional)
-    table = table.derive(database, f"SELECT *, {meds_stays.STAY} AS stay FROM {table.sql}")
+    table = table.derive(
+        database, f"SELECT *, {meds_stays.STAY} AS stay, {_result(folder, table)} AS value FROM {table.sql}"
+    )
     with reading(table.label):
         codes = [code for (code,) in database.rows(f"SELECT DISTINCT code FROM {table.sql}") if code]
         personal, ancestry = among(codes, BIRTH, DEATH, SEX), among(codes, ANCESTRY)
         facts = database.table(
-            f"""SELECT subject_id, time, code, numeric_value, unit FROM {table.sql}
+            f"""SELECT subject_id, time, code, value, unit FROM {table.sql}
             WHERE time IS NULL OR {personal} OR {ancestry}"""
         )
         is_mimic = meds_stays.is_mimic(folder, table, codes)
@@ -79,6 +82,16 @@ def open_source(folder: SourceFolder) -> MappedSource:
     return MappedSource(table.derive(database, followed), columns, events, [mimic.SHIFTED], True)
 
 
+def _result(folder: SourceFolder, table: InputTable) -> str:
+    """SQL for a row's number, or else its text. Numbers are quicker to read, so they stay such where they can."""
+    is_text = f"""nullif(TRY_CAST(numeric_value AS DOUBLE), 'NaN') IS NULL
+        AND length(text_value::VARCHAR) BETWEEN 1 AND {LONGEST_RESULT} AND text_value::VARCHAR <> '{mimic.HIDDEN}'"""
+    with reading(table.label):
+        if not folder.database.rows(f"SELECT 1 FROM {table.sql} WHERE {is_text} LIMIT 1"):
+            return "numeric_value"
+    return f"CASE WHEN {is_text} THEN text_value::VARCHAR ELSE numeric_value::VARCHAR END"
+
+
 def _dated(
     folder: SourceFolder, table: InputTable, codes: Sequence[str], rows: str, is_mimic: bool
 ) -> EventTable:
@@ -102,7 +115,7 @@ def _dated(
     drugs = [code for code in codes if kind_of(qualify(code, default)) == "drug"]
     sql = f"""SELECT subject_id, time, stay, {cell} AS code,
             CASE WHEN is_drug THEN nullif(TRY_CAST(numeric_value AS FLOAT), 0) END AS amount,
-            CASE WHEN NOT is_drug THEN numeric_value END AS numeric_value, CASE WHEN NOT is_drug THEN unit END AS unit
+            CASE WHEN NOT is_drug THEN value END AS value, CASE WHEN NOT is_drug THEN unit END AS unit
         FROM (SELECT *, {one_of("code", drugs)} AS is_drug FROM ({rows}))"""
     dated = table.derive(database, sql)
     amount = "amount" if drugs and not is_mimic else None
@@ -118,7 +131,7 @@ def _with_values(folder: SourceFolder, table: InputTable) -> EventsSection:
             column
             if folder.database.rows(f"SELECT 1 FROM {table.sql} WHERE {column} IS NOT NULL LIMIT 1")
             else None
-            for column in ("numeric_value", "unit")
+            for column in ("value", "unit")
         )
     return EVENTS.model_copy(update={"value": value, "unit": value and unit})
 

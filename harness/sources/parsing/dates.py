@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from ..database import Database, name, text
+from ..database import Database, name
 from .days import DAY_NUMBERS, EPOCH, DateStyle, are_calendar_numbers
 from .tables import InputTable
 from .values import bad_cell, distinct
@@ -44,7 +43,7 @@ def time_of_day(table: InputTable, column: str) -> str:
     """SQL over `source` for the milliseconds since midnight, or NULL where no time is written."""
     cell = f"source.{name(column)}"
     if is_typed(table, column):
-        return f"((epoch_ms({_local(table, column, cell)}::TIMESTAMP) % {DAY_MS} + {DAY_MS}) % {DAY_MS})::INTEGER"
+        return f"((epoch_ms({cell}::TIMESTAMP) % {DAY_MS} + {DAY_MS}) % {DAY_MS})::INTEGER"
     written = f"regexp_extract({cell}::VARCHAR, '{TIME}')"
     hour, minute, second, half = (f"regexp_extract({written}, '{CLOCK}', {group})" for group in (1, 2, 3, 4))
     hours = f"""CASE lower({half}) WHEN 'am' THEN {hour}::INTEGER % 12 WHEN 'pm' THEN {hour}::INTEGER % 12 + 12
@@ -71,8 +70,7 @@ def read_dates(
     for column in columns:
         cell = f"source.{name(column)}"
         if is_typed(table, column):
-            day = f"{_local(table, column, cell)}::DATE"
-            dates[column] = DateColumn(f"({day} - DATE '{EPOCH}')::INTEGER")
+            dates[column] = DateColumn(f"({cell}::DATE - DATE '{EPOCH}')::INTEGER")
         else:
             key = cell if table.is_numeric(column) else without_time(cell)
             written[column] = key, distinct(database, f"{table.sql} source", key)
@@ -92,18 +90,3 @@ def read_dates(
         lookup = found.lookup(first=first, middle=(first + last) // 2, last=last, short_year=short)
         dates[column] = DateColumn(key, lookup)
     return dates
-
-
-def _local(table: InputTable, column: str, cell: str) -> str:
-    """Parquet stores a zoned time in UTC, and keeps the zone that it was written in beside it."""
-    if "TIME ZONE" not in table.type_of(column):
-        return cell
-    import pyarrow.parquet
-
-    for path in [origin for origin in table.origins if isinstance(origin, Path)][:1]:
-        for field in pyarrow.parquet.read_schema(path):
-            if field.name.casefold() == column.casefold() and (zone := getattr(field.type, "tz", None)):
-                if zone[0] in "+-":
-                    return f"({cell} + INTERVAL {text(zone.lstrip('+'))})"
-                return f"timezone({text(zone)}, {cell})"
-    return cell

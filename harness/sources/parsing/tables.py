@@ -3,7 +3,7 @@
 import glob
 import logging
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 PARQUET = (".parquet", ".pq", ".parq")
 TEXT = (".csv", ".tsv", ".txt", ".gz")
 SUFFIXES = (*PARQUET, *STATISTICAL, *TEXT)
+ZONED = "TIMESTAMP WITH TIME ZONE"
 NUMERIC = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
 
 
@@ -127,7 +128,7 @@ def open_table(
 
     A column may be a pattern such as `dx*`. An optional column that no file has is NULL.
     """
-    stored: list[Path] = []
+    stored: dict[str, list[Path]] = defaultdict(list)  # by the SQL for their columns
     origins: list[CsvLayout | Path] = []
     groups = deque(by_first_line(paths, lambda path: path.suffix.lower() not in (*PARQUET, *STATISTICAL)))
     while groups:
@@ -137,23 +138,40 @@ def open_table(
         choose = partial(choose_columns, columns=columns, optional=optional, label=path.name)
         with reading(path.name):
             if suffix in PARQUET:
-                choose(list(database.types(f"FROM {parquet([path])}")))
-                stored.append(path)
+                types = database.types(f"FROM {parquet([path])}")
+                zoned = [column for column in choose(list(types)) if types[column] == ZONED]
+                stored[_in_own_zones(path, zoned)].append(path)
                 origins.append(path)
             elif suffix in STATISTICAL:
-                stored += stage_statistical(database, path, choose)
+                stored["*"] += stage_statistical(database, path, choose)
             else:
                 layout = find_layout(path, lambda header: sum(bool(_matching(header, [c])) for c in columns))
                 if staged := stage_together(database, layout, alike, choose(layout.header)):
-                    stored.append(staged)
+                    stored["*"].append(staged)
                     origins += [replace(layout, path=one) for one in group]
                 else:
                     groups.extendleft([one] for one in reversed(group))
     label = paths[0].name + (f" (with {len(paths) - 1} more)" if paths[1:] else "")
     day_numbers = next((STATISTICAL.get(path.suffix.lower()) for path in paths), None)
-    return with_columns(
-        database, InputTable(label, parquet(stored), {}, origins, day_numbers), columns, optional
-    )
+    sql = " UNION ALL BY NAME ".join(f"SELECT {cells} FROM {parquet(own)}" for cells, own in stored.items())
+    return with_columns(database, InputTable(label, f"({sql})", {}, origins, day_numbers), columns, optional)
+
+
+def _in_own_zones(path: Path, zoned: Sequence[str]) -> str:
+    """SQL for a file's columns, with times as they were written. Parquet stores them in UTC, beside their zone."""
+    if not zoned:
+        return "*"
+    import pyarrow.parquet
+
+    zones = {field.name: getattr(field.type, "tz", None) for field in pyarrow.parquet.read_schema(path)}
+
+    def local(column: str) -> str:
+        zone = zones.get(column) or "UTC"
+        if zone[0] in "+-":
+            return f"{name(column)}::TIMESTAMP + INTERVAL {text(zone.lstrip('+'))}"
+        return f"timezone({text(zone)}, {name(column)})"
+
+    return f"* REPLACE ({', '.join(f'{local(column)} AS {name(column)}' for column in zoned)})"
 
 
 def open_frame(

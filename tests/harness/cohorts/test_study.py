@@ -138,6 +138,26 @@ def test_one_icd_version_is_refused_where_the_source_holds_both():
     assert [code for _, code, _ in rows(made)["b"][2]][:2] == ["icd10:E11.9", "icd9:E119"]  # as declared
 
 
+def test_snomed_or_icd_alone_is_refused_where_diagnoses_are_in_both(caplog):
+    source = two_systems()
+    write_csv("other.csv", "id,date,code", [("b", "2009-03-01", "69896004")])
+    source["events"].append(other := EVENTS | {"path": "other.csv", "system": "snomed"})
+    for code, missed in (("snomed:69896004", "icd9"), ("icd9:714.0", "snomed")):
+        with pytest.raises(BadInput, match=f"outcome.codes has no {missed} code"):
+            cohort(source=source, outcome={"codes": code})
+    both = cohort(source=source, outcome={"codes": ["icd9:714.0", "snomed:69896004"], "min_records": 1})
+    assert both.labelled.labels.ravel().tolist() == [True, True]
+
+    other["kind"] = "procedure"
+    assert len(cohort(source=source)) == 2
+    assert len(cohort(source=source, outcome={"codes": "snomed:69896004"})) == 3
+
+    del other["kind"]
+    three_patients(*(("a", "2008-05-05", f"250.{digit}") for digit in range(10)))
+    assert len(cohort(source=source)) == 2
+    assert "a few diagnoses in snomed" in caplog.text
+
+
 def test_chronic_groups_join_the_two_icd_versions():
     three_patients()
     old = [("a", "2008-01-01", "428.0"), ("b", "2008-01-01", "460"), ("c", "2007-01-01", "401.9")]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, cohort, rows, three_patients, write_csv
+from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, cohort, rows, three_patients, write_csv, write_study
 
 from builders import public_data
 from harness import BadInput
@@ -104,6 +104,32 @@ def test_a_column_that_tells_the_future_or_who_a_patient_is_is_refused(key, colu
         described(tables("id,name,left,died,seen", people, end="left", **{key: column}))
 
 
+@pytest.mark.parametrize("column", ["vital_status", "Alive", "age at death", "cause_of_death", "death_year"])
+def test_any_usual_name_of_a_death_is_refused_but_not_a_relatives(column):
+    source = tables(f"id,{column},father_died", [("a", 1, "yes")], attributes=column)
+    with pytest.raises(BadInput, match="after the cut-off"):
+        described(source)
+    described(source | {"patients": source["patients"] | {"attributes": "father_died"}})
+
+
+def test_an_attribute_with_a_date_moves_neither_end_of_the_source():
+    three_patients()
+    facts = [(who, when, "race=white") for who in "abc" for when in ("1971-01-01", "2012-06-01")]
+    write_csv("facts.csv", "id,date,code", facts)
+    source = {"patients": PATIENTS, "events": [EVENTS, EVENTS | {"path": "facts.csv", "system": "attr"}]}
+    assert rows(cohort(source=source))["a"][2] == [(13879, "attr:race=white", 1), (302, "icd9:401.9", 1)]
+    for design in ({"horizon_days": 730}, {"min_history_days": 365}):
+        with pytest.raises(BadInput, match="2010-01-30"):
+            cohort(source=source, design=LANDMARK | design)
+    shifted = write_study(source | {"shifted_dates": True}, design=LANDMARK | {"date": "first-visit"})
+    with open_database() as database, open_records(database, read_study(shifted)) as records:
+        assert [str(date_of(end)) for end in records.periods.end] == [
+            "2009-05-20",
+            "2010-01-30",
+            "2008-02-14",
+        ]
+
+
 def test_attributes_do_not_change_who_is_in_the_cohort():
     three_patients(("b", "2008-01-01", "401.9"))
     pd.read_csv("patients.csv").assign(smoker=["yes", "no", ""], bmi=25).to_csv("patients.csv")
@@ -190,7 +216,7 @@ def test_a_format_takes_more_tables_and_its_own_columns():
     write_csv("ehr/conditions.csv", "START,PATIENT,CODE", [("2008-12-30", "a", 38341003)])
     write_csv("events.csv", "id,date,code", [("a", "2009-12-31", "714.0")])
     source = {"format": "synthea", "path": "ehr", "patients": {"attributes": "county"}, "events": [EVENTS]}
-    assert rows(cohort(source=source, outcome=OUTCOME)) == {
+    assert rows(cohort(source=source, outcome=OUTCOME | {"one_icd_version": True})) == {
         "a": ("2008-12-31", True, [(1, "snomed:38341003", 1), (0, "attr:county=essex", 1)])
     }
     for patients, message in (

@@ -36,14 +36,14 @@ def test_results_are_read_as_laboratories_write_them(caplog):
             "999": 999,
         },
         **{"5,4": 5.4, "1 200": 1200, "1,200.5": 1200.5, "6.1 H": 6.1, "6.2*": 6.2},
-        **{"<0.5": 0.5, ">100": 100, "≥ 60": 60, "<=0,1": 0.1},
+        **{"<0.5": 0.5, ">100": 100, "≥ 60": 60, "<=0,1": 0.1, ">9999": 9999},
         **dict.fromkeys(["", "NaN", "N/A"]),
         **dict.fromkeys(["haemolysed", "0-2", "1/80", "3 see Dr Smith", "1,200"]),
         **dict.fromkeys(["inf", "-Infinity", "9999999", "-999", "9999.9", "1e40"]),
     }
     found = read_labs(expected)
     assert found.values() == [("lab:x", value) for value in expected.values()]
-    assert list(found.counts.values()) == [4, 5, 6]
+    assert list(found.counts.values()) == [5, 5, 6]
     assert [
         word in reason for word, reason in zip(("limit", "text", "nines"), found.counts, strict=True)
     ] == [True] * 3
@@ -237,3 +237,19 @@ def test_synthea_reads_observations_and_descriptions():
         "loinc:8480-6//mmhg": "Systolic (mmhg)",
         "loinc:72166-2": "Smoking",
     }
+
+
+def test_meds_reads_a_short_text_where_there_is_no_number():
+    results = [(1.025, "high"), (None, "<0.5"), (None, "NEG"), (None, "___"), (None, "7 " + "long note " * 9)]
+    frame = pd.DataFrame(results, columns=["numeric_value", "text_value"]).astype(
+        {"numeric_value": "float32"}
+    )
+    frame = frame.assign(subject_id=1, code="LAB//x", time=pd.date_range("2008-01-01", periods=len(frame)))
+    frame.loc[len(frame)] = {"subject_id": 1, "code": "SMOKER", "text_value": "yes"}
+    frame.astype({"time": "datetime64[us]"}).to_parquet("data.parquet")
+    found = read_source({"format": "meds", "path": "."})
+    assert found.values() == [
+        ("attr:SMOKER=yes", None),
+        *(("lab:x", 1.025), ("lab:x", 0.5), ("lab:x=negative", None), ("lab:x", None), ("lab:x", None)),
+    ]
+    assert list(found.counts.values()) == [1]

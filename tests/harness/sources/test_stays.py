@@ -46,6 +46,7 @@ def test_tables_date_what_falls_in_a_stay_by_its_discharge(source):
         "no discharge": ([(10, None), (20, 22)], {9: 9, 10: None, 19: None, 21: 22, 23: 23}),
         "still there": ([(10, None)], {9: 9, 375: None, 376: 376}),
         "far future": ([(10, 2_900_000)], {12: None, 376: 376}),
+        "discharged in 1900": ([(10, -39_811)], {9: 9, 12: None}),
         "died there": ([(10, None)], {12: 14}),
         "discharged after death": ([(10, 15)], {12: 14}),
     }
@@ -59,7 +60,7 @@ def test_tables_date_what_falls_in_a_stay_by_its_discharge(source):
         own = found._replace(records=[record for record in found.records if record.patient == who])
         assert own.days("icd9:401.9") == sorted(filter(None, days.values())), who
         assert own.days(ADMISSION) == sorted(start for start, _ in stays if start), who
-    assert found.counts[HIDDEN] == 4 + (source is TABLES)  # by its row, the discharge in the far future too
+    assert found.counts[HIDDEN] == 5 + 2 * (source is TABLES)  # by their rows, the two absurd discharges too
     assert "dated by its discharge" in "".join(found.notes)
 
 
@@ -200,3 +201,57 @@ def test_meds_keeps_a_stays_own_times_only_for_timed_cutoffs_and_never_for_its_b
     assert found.days("icd9:428.0") == found.days("icd9proc:39.61") == [15]
     assert found.days("lab:na") == found.days("other:icu_admission/M") == [11 if timed else 15]
     assert ("keep their own times" in "".join(found.notes)) == timed
+
+
+def test_a_discharge_outlives_an_admission_that_is_dated_before_birth():
+    write_tables([("a", -39_811, 15), ("a", 20, 22)], [("a", 12, "401.9")])
+    assert read_source(TABLES).days(DISCHARGE) == [15, 22]
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "-08:00", "Asia/Tokyo"])
+@pytest.mark.parametrize("format_", ["omop", "meds", "mimic", "synthea"])
+def test_a_stay_in_zoned_parquet_keeps_its_days_as_written(format_, zone):
+    start, end = (
+        pd.Timestamp(day(n)).replace(hour=hour).tz_localize(zone) for n, hour in ((10, 2), (15, 22))
+    )
+    tables = {
+        "omop": {
+            "person": {"person_id": 1, "year_of_birth": 1950},
+            "condition_occurrence": {
+                "person_id": 1,
+                "condition_start_date": start,
+                "condition_concept_id": 5,
+            },
+            "visit_occurrence": {"person_id": 1, "visit_concept_id": 9201}
+            | {"visit_start_datetime": start, "visit_end_datetime": end},
+        },
+        "meds": {"data": {"subject_id": 1, "time": start, "code": "Visit/IP", "end": end}},
+        "mimic": {
+            "patients": {"subject_id": 1, "gender": "F", "anchor_year": 2008, "anchor_age": 50},
+            "admissions": {"subject_id": 1, "hadm_id": 7, "admittime": start, "dischtime": end},
+            "diagnoses_icd": {"subject_id": 1, "hadm_id": 7, "icd9_code": "4019"},
+        },
+        "synthea": {
+            "patients": {"id": "a", "birthdate": "1950-01-01", "deathdate": "", "gender": "F"},
+            "encounters": {
+                "id": "e",
+                "patient": "a",
+                "start": start,
+                "stop": end,
+                "encounterclass": "inpatient",
+            },
+            "conditions": {"patient": "a", "start": start, "code": "59621000"},
+        },
+    }
+    for name, row in tables[format_].items():
+        pd.DataFrame([row]).to_parquet(f"{name}.parquet")
+    found = read_source({"format": format_, "path": "."})
+    assert sorted(record.day for record in found.records) == [10, 15, 15]
+
+
+def test_each_file_of_a_table_has_its_own_zone():
+    write_tables([], [("a", 0, "401.9")])
+    for place, zone in enumerate([None, "America/Los_Angeles", "Asia/Tokyo"]):
+        when = pd.to_datetime([f"{day(place)} 02:00", f"{day(place)} 22:00"]).tz_localize(zone)
+        pd.DataFrame({"id": "a", "date": when, "code": "401.9"}).to_parquet(f"{place}.parquet")
+    assert read_source(events={"path": "*.parquet"}).days("icd9:401.9") == [0, 0, 1, 1, 2, 2]

@@ -229,7 +229,8 @@ def test_synthea_names_each_rows_system():
         "procedures.csv", "START,PATIENT,SYSTEM,CODE", [(f"{day(0)}T10:00:00Z", "a", "SNOMED-CT", "73761001")]
     )
     made = cohort(
-        source={"format": "synthea", "path": "."}, outcome={"codes": "icd10:I50", "among": "snomed:73761001"}
+        source={"format": "synthea", "path": "."},
+        outcome={"codes": "icd10:I50", "among": "snomed:73761001", "one_icd_version": True},
     )
     assert rows(made) == {
         "a": ("2008-12-31", True, [(0, "procedure:73761001", 1), (0, "snomed:59621000", 1)])
