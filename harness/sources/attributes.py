@@ -87,7 +87,7 @@ def read_stratum(database: Database, source: PatientColumn) -> Stratum:
     counts = Counter(
         dict(
             database.rows(
-                f"""SELECT value, count(*) FROM {source.table.sql} source
+                f"""SELECT cells.value, count(*) FROM {source.table.sql} source
                 JOIN {cells.table} cells ON cells.raw = source.{name(source.name)} GROUP BY ALL ORDER BY 1"""
             )
         )

@@ -21,7 +21,7 @@ def stage_frame(database: Database, frame: "pd.DataFrame") -> Path:
         if cells.dtype.kind == "M" and not str(cells.dtype).startswith(("date32", "date64")):
             columns[column] = cells.dt.tz_localize(None)
         elif cells.dtype.kind in "iuf":
-            columns[column] = cells
+            columns[column] = cells.sparse.to_dense() if hasattr(cells, "sparse") else cells
         else:
             columns[column] = _lists(cells) if _holds_lists(cells) else cells.astype("string")
     with database.connection() as connection:

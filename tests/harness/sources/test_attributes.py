@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, cohort, rows, three_patients, write_csv, write_study
 
+import harness
 from builders import public_data
 from harness import BadInput
 from harness.cohorts.records import open_records
@@ -226,3 +227,11 @@ def test_a_format_takes_more_tables_and_its_own_columns():
     ):
         with pytest.raises(BadInput, match=message):
             cohort(source=source | {"patients": patients})
+
+
+def test_a_stratum_may_be_a_sparse_column_called_value():
+    three_patients()
+    people = pd.read_csv("patients.csv").assign(value=pd.arrays.SparseArray([0, 1, 0]))
+    source = {"patients": {"frame": people, "patient": "id", "strata": "value"}, "events": [EVENTS]}
+    made = harness.cohort({"source": source, "outcome": OUTCOME, "design": LANDMARK})
+    assert made.strata["value"].tolist() == ["0", "1"]

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import pytest
 from postgres import PASSWORD, postgres
+from sources import read_source
 from studies import EVENTS, PATIENTS, THREE_PATIENTS, cohort, everything, rows, three_patients, write_study
 
 import harness
@@ -318,3 +319,11 @@ def test_ctrl_c_ends_the_command_and_its_query(server):
         assert b"Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode in (130, -signal.SIGINT)
     assert server.run(sleeping) == "0"
+
+
+def test_a_table_of_results_needs_no_system(server):
+    server.run(
+        "CREATE VIEW labs AS SELECT 'a' AS id, DATE '2008-12-31' AS date, 'hb' AS code, 13.5 AS result"
+    )
+    labs = {"table": "labs", "system": None, "value": "result"}
+    assert read_source(source(server.address(), events=labs)).values() == [("measurement:hb", 13.5)]
