@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..codes.lists import matching_codes
-from ..sources.code_columns import Term
+from ..sources.events.code_columns import Term
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..core.cohort import Cohort
 from ..core.declarations import validated
 from ..core.errors import BadInput
 from ..sources.database import Database, open_database
-from ..sources.event_tables import EventTable
+from ..sources.events.tables import EventTable
 from ..sources.formats.folder import MappedSource
 from ..sources.parsing.amounts import read_amounts
 from ..sources.parsing.dates import read_dates

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..core.errors import BadInput
 from ..core.events import KeyLayout, drop_unused, mean_values, once_each
 from ..core.histories import ABSENT, Histories
-from ..sources.scans import select
+from ..sources.events.scans import select
 from ..store.allowance import memory
 from .records import SourceRecords, counts_as_event
 

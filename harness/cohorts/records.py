@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from ..core.cohort import Attrition
 from ..core.kinds import ADMISSION, DEATH, kind_of
-from ..sources.code_columns import Term
 from ..sources.database import Database
 from ..sources.events import EventScans, read_events
+from ..sources.events.code_columns import Term
+from ..sources.events.scans import select
 from ..sources.failures import reading
 from ..sources.formats import open_source
 from ..sources.formats.folder import MappedSource
 from ..sources.parsing.dates import DAY_MS
 from ..sources.parsing.days import FUTURE, PAST, date_of
 from ..sources.patients import EpochDays, Patients, read_patients
-from ..sources.scans import select
 from .observation import Periods, observation_periods, patient_day
 from .settings import Study
 

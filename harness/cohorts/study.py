@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from ..core.declarations import readings, shown
 from ..core.errors import BadInput, suggest
-from ..sources.address import SCHEME
 from ..sources.parsing.toml import check_size, read_toml
+from ..sources.postgresql.address import SCHEME
 from ..sources.settings import EventsSection, PatientsSection, SourceSection, TomlSection
 from .settings import VERSION, Design, Outcome, Study
 

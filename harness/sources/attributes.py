@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.errors import BadInput
 from .database import Database, name
-from .event_tables import EventTable
+from .events.tables import EventTable
 from .parsing.amounts import NOT_AN_AMOUNT, amounts_of
 from .parsing.dates import DateColumn, is_typed, read_dates
 from .parsing.days import DateStyle

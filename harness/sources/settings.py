@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ..codes.spelling import normalise_code
 from ..core.kinds import DEATH, Kind
-from .address import SCHEME, Address
+from .postgresql.address import SCHEME, Address
 
 Name = Annotated[str, Field(min_length=1)]
 System = Annotated[str, Field(pattern="^[^:]+$")]

@@ -7,8 +7,8 @@ from studies import write_study
 from harness.cohorts.records import open_records
 from harness.cohorts.study import read_study
 from harness.sources.database import open_database
+from harness.sources.events.scans import select
 from harness.sources.parsing.days import day_of
-from harness.sources.scans import select
 
 
 class Record(NamedTuple):

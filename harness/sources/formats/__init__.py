@@ -8,7 +8,7 @@ from pathlib import Path
 from ..attributes import PatientColumn, read_attribute, read_stratum
 from ..database import Database
 from ..failures import reading
-from ..postgresql import open_server
+from ..postgresql.server import open_server
 from ..settings import PatientsSection, SourceSection
 from . import desynpuf, meds, mimic, omop, synthea
 from .folder import MappedSource, SourceFolder

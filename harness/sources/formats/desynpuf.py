@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.errors import BadInput
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.tables import InputTable, open_table
 from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection

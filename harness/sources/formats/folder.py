@@ -8,10 +8,10 @@ from typing import Self
 
 from ...core.errors import BadInput
 from ..database import Database
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.tables import InputTable, at_home, is_table, open_table
 from ..patients import Stratum
-from ..postgresql import Among, Server
+from ..postgresql.server import Among, Server
 from ..settings import PatientsSection, SourceSection
 
 NEVER = "'9999-12-31'"  # SQL for the start of an observation that never began

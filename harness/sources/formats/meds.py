@@ -8,7 +8,7 @@ from ...codes.spelling import ICD, SHAPES
 from ...core.errors import BadInput
 from ...core.kinds import kind_of
 from ..database import one_of
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..failures import reading
 from ..parsing.tables import PARQUET, InputTable, open_table
 from ..settings import EventsSection, PatientsSection

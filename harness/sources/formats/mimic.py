@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..failures import reading
 from ..parsing.values import cleaned, identifier
 from ..settings import EventsSection, PatientsSection

@@ -8,7 +8,7 @@ from functools import partial
 from ...codes.cells import NoCode
 from ...codes.spelling import ICD, normalise_system
 from ...core.kinds import as_kind
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.dates import is_typed
 from ..parsing.tables import InputTable
 from ..parsing.values import cleaned, identifier

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ..database import one_of
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..failures import reading
 from ..parsing.tables import InputTable
 from ..parsing.values import cleaned

@@ -2,7 +2,7 @@
 
 from ...core.kinds import ADMISSION, DISCHARGE
 from ..database import Database, name
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.tables import InputTable
 from ..parsing.values import cleaned
 from ..settings import EventsSection

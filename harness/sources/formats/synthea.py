@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...codes.spelling import is_code
 from ...core.kinds import kind_of
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.values import cleaned
 from ..settings import EventsSection, PatientsSection
 from .folder import MappedSource, SourceFolder

@@ -7,9 +7,9 @@ from pathlib import Path
 from ...core.errors import BadInput
 from ..attributes import TOO_LATE, PatientColumn, refusal
 from ..database import Database
-from ..event_tables import EventTable
+from ..events.tables import EventTable
 from ..parsing.tables import SUFFIXES, InputTable, find_files, open_frame, open_query, open_table
-from ..postgresql import Server
+from ..postgresql.server import Server
 from ..settings import EventsSection, PatientsSection, TableSection
 from .folder import MappedSource
 from .stay_events import are_one_stay, by_row

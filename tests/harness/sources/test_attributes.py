@@ -13,8 +13,8 @@ from harness import BadInput
 from harness.cohorts.records import open_records
 from harness.cohorts.study import read_study
 from harness.sources.database import open_database
+from harness.sources.events.scans import select
 from harness.sources.parsing.days import date_of
-from harness.sources.scans import select
 
 
 def described(source):

@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..codes.spelling import ICD, normalise_code
-from ..codes.units import normalise_unit
-from ..core.kinds import kind_of
+from ...codes.spelling import ICD, normalise_code
+from ...codes.units import normalise_unit
+from ...core.kinds import kind_of
+from ..database import Database, name
+from ..parsing.delimited import CsvLayout
+from ..parsing.results import Result, ResultColumn, read_results
+from ..parsing.tables import parquet
+from ..parsing.values import distinct
 from .code_columns import CodeColumn, Term
-from .database import Database, name
-from .event_tables import EventTable, LongTable
-from .parsing.delimited import CsvLayout
-from .parsing.results import Result, ResultColumn, read_results
-from .parsing.tables import parquet
-from .parsing.values import distinct
+from .tables import EventTable, LongTable
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from ..core.errors import BadInput, suggest
-from .database import Database, name, text
-from .parsing.tables import InputTable, choose_columns, parquet, with_columns
-from .postgresql_session import Session, open_session
+from ...core.errors import BadInput, suggest
+from ..database import Database, name, text
+from ..parsing.tables import InputTable, choose_columns, parquet, with_columns
+from .session import Session, open_session
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ Diagnoses are assigned at discharge. On their own dates, a stay's drugs and test
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..core.kinds import ADMISSION, DEATH, DISCHARGE
+from ...core.kinds import ADMISSION, DEATH, DISCHARGE
+from ..database import Database, name
+from ..parsing.tables import InputTable
+from ..patients import Patients
 from .code_columns import Term
-from .database import Database, name
-from .event_tables import EventTable
-from .parsing.tables import InputTable
-from .patients import Patients
 from .scans import NO_DISCHARGE, PLAUSIBLE, UNDISCHARGED, Scan
+from .tables import EventTable
 
 AT_DISCHARGE = "Every record of a hospital stay is dated by its discharge."
 OWN_TIMES = (

@@ -19,7 +19,7 @@ import harness
 from builders import public_data
 from harness import BadInput
 from harness.cohorts.study import dump_study, read_study
-from harness.sources.postgresql import Server
+from harness.sources.postgresql.server import Server
 
 SECRET = "s3cret@:/?&%zz"
 MANY = "SELECT 'a' AS id, DATE '2008-03-04' AS date, '401.9' AS code FROM generate_series(1, 2000000) n"

@@ -2,10 +2,10 @@
 
 import logging
 
+from ..database import Database, name
+from ..parsing.values import cleaned
 from .code_columns import CodeColumn
-from .database import Database, name
-from .event_tables import EventTable, LongTable
-from .parsing.values import cleaned
+from .tables import EventTable, LongTable
 
 log = logging.getLogger(__name__)
 

@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..codes.cells import NoCode
+from ...codes.cells import NoCode
+from ..database import Database, name
+from ..parsing.amounts import read_amounts
+from ..parsing.dates import read_dates
+from ..parsing.tables import InputTable
+from ..parsing.values import identifier, refuse_rounded
+from ..patients import Patients
 from .code_columns import CodeColumn, Term, read_code_column
-from .database import Database, name
-from .event_tables import EventTable, LongTable, one_code_a_row
 from .measurements import Form, ValueColumn, read_values
 from .names import read_names
-from .parsing.amounts import read_amounts
-from .parsing.dates import read_dates
-from .parsing.tables import InputTable
-from .parsing.values import identifier, refuse_rounded
-from .patients import Patients
 from .reversals import with_reversals
 from .scans import (
     AFTER_TODAY,
@@ -33,6 +32,7 @@ from .scans import (
     Scan,
 )
 from .stays import stay_id
+from .tables import EventTable, LongTable, one_code_a_row
 
 log = logging.getLogger(__name__)
 

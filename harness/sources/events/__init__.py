@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..core.cohort import Attrition
-from ..core.errors import BadInput
-from ..core.kinds import kind_of
+from ...core.cohort import Attrition
+from ...core.errors import BadInput
+from ...core.kinds import kind_of
+from ..database import Database, name
+from ..failures import reading
+from ..parsing.days import FUTURE, PAST, latest_today
+from ..parsing.values import identifier
+from ..patients import Patients, with_centuries
 from .code_columns import Term
 from .coded_tables import CodedTable, read_coded, scan_of
-from .database import Database, name
-from .event_tables import EventTable
-from .failures import reading
 from .last_day import last_day_of
-from .parsing.days import FUTURE, PAST, latest_today
-from .parsing.values import identifier
-from .patients import Patients, with_centuries
 from .scans import (
     AFTER_TODAY,
     BLANK,
@@ -29,6 +28,7 @@ from .scans import (
     select,
 )
 from .stays import AT_DISCHARGE, OWN_TIMES, at_discharge, find_stays
+from .tables import EventTable
 
 log = logging.getLogger(__name__)
 

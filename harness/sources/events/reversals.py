@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .database import Database
+from ..database import Database
 from .scans import CANCELLED, REVERSED, Scan
 
 CLAIM = "raw_patient, raw_code, day"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..codes.cells import NoCode, split_cell
-from ..codes.spelling import SHAPES, is_code, normalise_system, spell
-from ..core.errors import BadInput
-from .database import Database, name, text
-from .parsing.dates import is_typed, time_of_day, without_time
-from .parsing.tables import InputTable
-from .parsing.values import bad_cell, cleaned, distinct, identifier, says_something
-from .settings import EventsSection
+from ...codes.cells import NoCode, split_cell
+from ...codes.spelling import SHAPES, is_code, normalise_system, spell
+from ...core.errors import BadInput
+from ..database import Database, name, text
+from ..parsing.dates import is_typed, time_of_day, without_time
+from ..parsing.tables import InputTable
+from ..parsing.values import bad_cell, cleaned, distinct, identifier, says_something
+from ..settings import EventsSection
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.sources.last_day import last_day_of
+from harness.sources.events.last_day import last_day_of
 
 DAILY = dict.fromkeys(range(1001), 1000)
 

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells, translations
-from ..codes.spelling import CATEGORY_DIGITS, OTHER_VERSION, SHAPES, normalise_code, normalise_system
-from ..core.errors import BadInput
-from ..core.kinds import as_kind, kind_of
-from .database import Database, name
-from .event_tables import EventTable, LongTable
-from .parsing.values import DistinctValues, cleaned, distinct, identifier, refuse_rounded
+from ...codes.cells import AS_TEXT, DamagedCode, NoCode, read_cells, translations
+from ...codes.spelling import CATEGORY_DIGITS, OTHER_VERSION, SHAPES, normalise_code, normalise_system
+from ...core.errors import BadInput
+from ...core.kinds import as_kind, kind_of
+from ..database import Database, name
+from ..parsing.values import DistinctValues, cleaned, distinct, identifier, refuse_rounded
+from .tables import EventTable, LongTable
 
 log = logging.getLogger(__name__)
 

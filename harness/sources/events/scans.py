@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal, Self
 
-from .parsing.days import FUTURE, day_of
+from ..parsing.days import FUTURE, day_of
 
 BLANK, ORPHAN, NO_CODE = "blank row", "record of no known patient", "record with no code"
 NOT_A_CODE, RULED_OUT = (

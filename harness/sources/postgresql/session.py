@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import SecretStr
 
-from ..core.errors import BadInput
+from ...core.errors import BadInput
 from .address import for_libpq, shown
 
 T = TypeVar("T")

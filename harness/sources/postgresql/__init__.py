@@ -1,0 +1,1 @@
+"""Reads a PostgreSQL server: its address, one read-only session, and its tables."""
