@@ -14,7 +14,7 @@ from ..core.kinds import ADMISSION, DEATH, kind_of
 from ..sources.database import Database
 from ..sources.events import EventScans, read_events
 from ..sources.events.code_columns import Term
-from ..sources.events.scans import select
+from ..sources.events.scans import NOT_BEFORE, select
 from ..sources.failures import reading
 from ..sources.formats import open_source
 from ..sources.formats.folder import MappedSource
@@ -103,12 +103,14 @@ class SourceRecords:
         ]
         return None if all(wanted) else self.database.upload(term=np.flatnonzero(wanted))
 
-    def undated(self, terms: Sequence[int]) -> NDArray[np.bool_]:
-        """For each patient, whether a record of these terms has no date that can be used."""
-        found = np.zeros(len(self.patients), bool)
+    def undated(self, terms: Sequence[int]) -> EpochDays:
+        """The first day on which a patient's record of these terms with no usable date may lie; FUTURE for none."""
+        found = np.full(len(self.patients), FUTURE, np.int32)
         if scans := [scan for scan in self.events.dated if terms and scan.has_unusable]:
-            records = select(scans, "patient", terms=self.database.upload(term=terms), dates="unusable")
-            found[self.database.arrays(f"SELECT DISTINCT patient FROM {records}")[0]] = True
+            chosen = self.database.upload(term=terms)
+            records = select(scans, "patient", f"{NOT_BEFORE} AS since", terms=chosen, dates="unusable")
+            patient, day = self.database.arrays(f"SELECT patient, min(since) FROM {records} GROUP BY patient")
+            found[patient] = day
         return found
 
     def visit_span(self) -> tuple[EpochDays, EpochDays]:

@@ -37,7 +37,7 @@ def entries(rules: CohortRules) -> Selection:
     selection = Selection(rules, who := who[order], cutoff := cutoff[order], f"no record of {listed(codes)}")
     if design.entry.first:
         selection.leave_out(
-            f"a record of {listed(codes)} with no usable date", records.undated(rules.entry)[who]
+            f"a record of {listed(codes)} with no usable date", records.undated(rules.entry)[who] < FUTURE
         )
     selection.leave_out("died on the cut-off day", records.patients.death[who] <= cutoff)
     return selection

@@ -84,7 +84,7 @@ def read_rules(
     )
     undated = records.undated([term for terms in (*targets.values(), exclude) for term in terms])
     limits = [
-        CutoffLimit(UNDATED, earliest=np.where(undated, FUTURE, PAST)),
+        CutoffLimit(UNDATED, latest=_last_clear_of(undated, outcome, design)),
         *_age_limits(records.patients, design),
     ]
     if outcome.exclude:
@@ -102,7 +102,14 @@ def read_rules(
             "The design matches on sex, but nobody's is known. Set sex and sex_codes in [source.patients]."
         )
     found = [values[which < len(targets)] for values in (patient, which, day, weight)]
-    return CohortRules(records, outcome, design, targets, entry, found, undated, limits)
+    return CohortRules(records, outcome, design, targets, entry, found, undated < FUTURE, limits)
+
+
+def _last_clear_of(undated: EpochDays, outcome: Outcome, design: Design) -> EpochDays:
+    """The last cut-off whose label these records cannot change. Under min_records, a later one may confirm it."""
+    if design.horizon_days is None or outcome.min_records > 1:
+        return np.where(undated < FUTURE, PAST, undated)
+    return np.where(undated < FUTURE, undated - design.gap_days - design.horizon_days - 1, undated)
 
 
 def _age_limits(patients: Patients, design: Design) -> Iterator[CutoffLimit]:

@@ -98,6 +98,7 @@ def scan_of(
     scan = Scan(
         f"""SELECT source.{name(columns.patient)} AS raw_patient, source.{name(long.code)} AS raw_code,
             {0 if source.timeless else day} AS day, {long.time} AS time,
+            {0 if source.timeless else day} AS own_day,
             coalesce({", ".join([*amounts, "1"])})::FLOAT AS amount,
             {values.value} AS value, {values.form or 0} AS form,
             {columns.outcome_weight} AS weight, {stay_id(table, source.stay)} AS stay

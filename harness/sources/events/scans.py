@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal, Self
 
-from ..parsing.days import FUTURE, day_of
+from ..parsing.days import FUTURE, PAST, day_of
 
 BLANK, ORPHAN, NO_CODE = "blank row", "record of no known patient", "record with no code"
 NOT_A_CODE, RULED_OUT = (
@@ -18,6 +18,8 @@ NOT_A_CODE, RULED_OUT = (
 REVERSED, CANCELLED = "record that reverses a claim", "record of a claim that was reversed"
 AFTER_DEATH, AFTER_TODAY = "record after death", "record dated after today"
 NO_DISCHARGE, UNDISCHARGED = "record of a stay with no discharge", FUTURE - 1  # and its day
+# SQL. A record of such a stay is known no sooner than its own day. Any other that is unusable may lie anywhere.
+NOT_BEFORE = f"CASE WHEN day = {UNDISCHARGED} THEN coalesce(own_day, {PAST}) ELSE {PAST} END"
 NO_CODE_NUMBERS = {NOT_A_CODE: -1, RULED_OUT: -2}  # in place of a code's index
 FILED_LATE_DAYS = 60
 PLAUSIBLE = day_of(date(1800, 1, 1)), day_of(date(2900, 12, 31))
@@ -49,7 +51,7 @@ Dates = Literal["sound", "filed late", "unusable"]
 class Scan:
     """One table of events."""
 
-    rows: str  # SQL for raw_patient, raw_code, form, day, time, amount, value, weight and stay
+    rows: str  # SQL for raw_patient, raw_code, form, day, time, own_day, amount, value, weight and stay
     patients: str  # a table from raw_patient to patient, born and died
     codes: str  # a table from `code_key` to code and term, with a row for each code in a cell
     faults: Sequence[str]  # those that its records may have

@@ -107,6 +107,23 @@ def test_an_outcome_with_no_date_or_in_an_unfinished_stay_makes_no_control(outco
     assert left_out(made)["an outcome or excluded record with no usable date or code"] == 1
 
 
+@pytest.mark.parametrize(
+    ("least", "labels"), [(1, {"after": False, "case": True, "other": False}), (2, {"other": False})]
+)
+def test_an_unfinished_stay_after_the_horizon_leaves_nobody_out(least, labels):
+    admitted = {"within": 365, "after": 366, "case": 500}
+    write_tables(
+        [("other", 1, 2), *((who, when, None) for who, when in admitted.items())],
+        [
+            *((who, when, "401.9") for who in [*admitted, "other"] for when in (-9, 900)),
+            *((who, when, "714.0") for who, when in [*admitted.items(), ("case", 30)]),
+            *(("ill", when, "714.0") for when in (-9, -5)),
+        ],
+    )
+    made = cohort(source=TABLES, outcome={"codes": "icd9:714.0", "min_records": least})
+    assert {who: label for who, (_, label, _) in rows(made).items()} == labels
+
+
 def test_omop_follows_the_visit_id_and_else_the_date():
     write_csv("person.csv", "person_id,year_of_birth", [(1, 1950)])
     visits = [
