@@ -37,6 +37,11 @@ class MethodPredictions:
         return self.result.name
 
 
+def is_distance(ranking: Metric, metrics: Sequence[Metric]) -> bool:
+    """Whether it is how far one of `metrics` lies from its ideal."""
+    return any(one.ideal is not None and one.distance().name == ranking.name for one in metrics)
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     name: str

@@ -38,6 +38,11 @@ class Measured:
             uses_decisions=self.uses_decisions or other.uses_decisions,
         )
 
+    def __neg__(self) -> "Measured":
+        return replace(
+            self, folds=[-value for value in self.folds], deviations=[-part for part in self.deviations]
+        )
+
     def estimate(self) -> Estimate:
         if not (defined := self._defined()):
             return Estimate()

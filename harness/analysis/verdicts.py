@@ -1,9 +1,10 @@
 """Each method against the reference, in the ranking metric."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..results.summary import Difference, Verdict
-from .evaluation import Evaluation, MethodPredictions
+from .evaluation import Evaluation, MethodPredictions, is_distance
 from .measured import Measured
 from .statistics import LEVEL, ROUNDING, Estimate, holm, mcnemar
 
@@ -17,9 +18,9 @@ def versus_reference(evaluation: Evaluation, measured: Mapping[str, Measured]) -
     reference = next(one for one in evaluation.methods if one.name == evaluation.reference)
     family = [one for one in evaluation.methods if one is not reference]
     sign = 1 if evaluation.ranking.higher_is_better else -1
+    compare = _of_distances if is_distance(evaluation.ranking, evaluation.metrics) else _difference
     estimates = [
-        (measured[one.name] - measured[reference.name]).estimate() if one.folds else Estimate()
-        for one in family
+        compare(measured[one.name], measured[reference.name]) if one.folds else Estimate() for one in family
     ]
     differs = holm([estimate.p() for estimate in estimates])
     within = holm([_p_no_worse(estimate, sign, evaluation.margin) for estimate in estimates])
@@ -50,6 +51,23 @@ def smallest_difference(difference: Estimate, comparisons: int) -> float | None:
     return difference.error * (
         difference.quantile(1 - (1 - LEVEL) / (2 * comparisons)) + difference.quantile(POWER)
     )
+
+
+def _difference(ours: Measured, theirs: Measured) -> Estimate:
+    return (ours - theirs).estimate()
+
+
+def _of_distances(ours: Measured, theirs: Measured) -> Estimate:
+    """A figure near its ideal may truly lie on the other side of it, which turns the difference into the sum.
+
+    So both must be shown to differ from 0: the error is widened until t is the smaller of the two.
+    """
+    difference, total = _difference(ours, theirs), _difference(ours, -theirs)
+    if difference.value and difference.error is not None and total.value and total.error:
+        return replace(
+            difference, error=max(difference.error, total.error * abs(difference.value / total.value))
+        )
+    return difference
 
 
 def _p_no_worse(difference: Estimate, sign: int, margin: float | None) -> float | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from statistics import fmean
 from typing import Any
@@ -13,12 +14,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..analysis.calibration import Calibration, calibrated, uncalibrated, weight_of
-from ..analysis.evaluation import Evaluation, Fold, MethodPredictions
+from ..analysis.evaluation import Evaluation, Fold, MethodPredictions, is_distance
 from ..analysis.leaderboard import leaderboard
 from ..analysis.ranks import friedman, mean_ranks
 from ..core.cohort import Cohort
 from ..core.errors import BadInput
-from ..core.plugins import Scores, ranking_metric
+from ..core.plugins import Metric, Scores, ranking_metric
 from ..core.predictions import Predictions
 from ..results.summary import MethodResult, Summary
 from .cache import job_keys, read_cache, write_cache
@@ -43,7 +44,7 @@ class Search:
     task: Task
     variant: Variant
     best: dict[Split, tuple[tuple[float, int], Job, JobResult]] = field(default_factory=dict)
-    merits: dict[Job, float] = field(default_factory=dict)  # the ranking metric on the tuning part
+    merits: dict[Job, float] = field(default_factory=dict)  # the criterion on the tuning part
     fit_seconds: float = 0  # of every candidate on every split
     cached: bool = True
     failure: Failure | None = None
@@ -52,6 +53,15 @@ class Search:
     def tuned(self) -> bool:
         return len(self.variant.candidates) > 1
 
+    @cached_property
+    def criterion(self) -> Metric:
+        """The ranking metric. But Platt scaling makes any candidate look ideal on the part that it was fitted to."""
+        task = self.task
+        if self.variant.entry.record.scores != "rank" or not is_distance(task.ranking, task.metrics):
+            return task.ranking
+        default = ranking_metric(len(task.cohort.labelled.targets))
+        return next(metric for metric in task.metrics if metric.name == default)
+
     def add(self, job: Job, outcome: Outcome) -> None:
         self.merits[job] = (
             self._merit(job, outcome) if self.tuned and isinstance(outcome, JobResult) else math.nan
@@ -59,7 +69,7 @@ class Search:
         if isinstance(outcome, JobResult):
             self.fit_seconds += outcome.fit_seconds
             self.cached &= outcome.cached
-            merit = self.merits[job] if self.task.ranking.higher_is_better else -self.merits[job]
+            merit = self.merits[job] if self.criterion.higher_is_better else -self.merits[job]
             order = -math.inf if math.isnan(merit) else merit, -job.candidate  # the first among equals
             if job.split not in self.best or order > self.best[job.split][0]:
                 self.best[job.split] = order, job, outcome
@@ -103,7 +113,7 @@ class Search:
 
     def _merit(self, job: Job, result: JobResult) -> float:
         task, data, rows = self.task, self.task.cohort.labelled, job.split.tuning
-        if task.ranking.name == ranking_metric(len(data.targets)):  # it needs no probabilities
+        if self.criterion.name == ranking_metric(len(data.targets)):  # it needs no probabilities
             tuning = uncalibrated(task.cohort, rows, result.tuning_scores)
         else:
             tuning = _calibrated(
@@ -113,8 +123,8 @@ class Search:
                 self.variant.entry.record.scores,
                 *[result.tuning_scores] * 2,
             )
-        with calling_plugin(f"The metric {task.ranking.name} cannot be computed"):
-            return float(task.ranking.compute(tuning))
+        with calling_plugin(f"The metric {self.criterion.name} cannot be computed"):
+            return float(self.criterion.compute(tuning))
 
     def _trials(self, chosen: Sequence[Job]) -> dict[str, list[Any]]:
         jobs = sorted(self.merits, key=lambda job: (job.split.repeat, job.split.fold, job.candidate))
@@ -122,7 +132,7 @@ class Search:
             "repeat": [job.split.repeat for job in jobs],
             "fold": [job.split.fold for job in jobs],
             **{key: [_cell(job.parameters[key]) for job in jobs] for key in jobs[0].parameters},
-            self.task.ranking.name: [_cell(self.merits[job]) for job in jobs],
+            self.criterion.name: [_cell(self.merits[job]) for job in jobs],
             "chosen": [job in chosen for job in jobs],
         }
 
@@ -190,8 +200,8 @@ def evaluation_of(plan: Plan, task: Task, methods: Sequence[MethodPredictions]) 
         task.ranking,
         plan.reference,
         plan.options.margin,
-        plan.subgroups,
-        plan.options.by,
+        task.subgroups,
+        task.by,
         task.warnings,
         plan.registry.metrics_for(1),
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import BadInput, suggest
-from ..results.experiment import Experiment, is_study_file
+from ..results.experiment import FROM_PYTHON, Experiment, is_study_file
 from ..store.outputs import PRIVATE
 from .datasets import name_of
 from .options import OPTIONS, Options
@@ -94,6 +94,13 @@ def read_experiment(path: Path, changes: Arguments) -> Arguments:
             f"{path.name} has a value of the wrong kind: {error}. See docs/experiments.md."
         ) from None
     arguments = amended(arguments, changes)
+    for part in ("methods", "dataset", "test_dataset"):
+        for _, table in named_tables(arguments.get(part)):
+            if isinstance(use := table["use"], str) and use in FROM_PYTHON.values():
+                raise BadInput(
+                    f"{path.name} names {use}, which no file holds. "
+                    f"Give it again, as harness.run(experiment=FILE, {part}=...)."
+                )
     for key, value in arguments["set"].items():
         if value == WITHHELD:
             raise BadInput(

@@ -33,10 +33,13 @@ class Predicted:
     def of(cls, name: str, cohort: Cohort) -> Self:
         return cls(name, cohort.labelled.targets, cohort.labelled.target_codes, cohort.window, cohort.study)
 
+    @property
+    def outcome(self) -> Mapping[str, Any]:
+        return (self.study or {}).get("outcome") or {}
+
     def codes(self, target: int) -> set[str]:
         """Those that its records have, and those that its study lists."""
-        outcome = (self.study or {}).get("outcome") or {}
-        listed = outcome.get("codes") or outcome.get("targets", {}).get(self.targets[target], [])
+        listed = self.outcome.get("codes") or self.outcome.get("targets", {}).get(self.targets[target], [])
         return {*self.target_codes[target], *map(normalise_code, listed)}
 
 
@@ -52,6 +55,7 @@ def on_targets_of(ours: Predicted, test: Cohort, name: str) -> Cohort:
     """`test` with our targets, in our order. Another period or another disease is refused."""
     theirs, data = Predicted.of(name, test), test.labelled
     _require_same_period(ours, theirs)
+    _warn_of_other_rules(ours, theirs)
     if len(ours.targets) == len(theirs.targets) == 1:
         _require_same_disease(ours, 0, theirs, 0)
         return test
@@ -79,15 +83,31 @@ def _require_same_period(ours: Predicted, theirs: Predicted) -> None:
             wording = f"only one of the training and the test data states its {word}, so the two may differ"
             log.warning(wording, extra={"wording": wording})
         elif our != their:
+            implied = key == "horizon_days" and 1 in (our, their)
+            same = (
+                "kind of design: case-control and next-disease look one day past the gap" if implied else key
+            )
             raise BadInput(
                 f"{theirs.name} has another {word} than {ours.name}: {key} is {their:,}, not {our:,}. "
-                f"Give both the same {key}."
+                f"Give both the same {same}."
             )
     if ours.window.history_days != theirs.window.history_days:
         lengths = (
             "all" if one.window.history_days is None else one.window.history_days for one in (theirs, ours)
         )
         log.warning("the test data has %s days of history, and the training data %s", *lengths)
+
+
+def _warn_of_other_rules(ours: Predicted, theirs: Predicted) -> None:
+    """With the same codes, these still change who is a case."""
+    for key, default in {"recurrent": False, "min_records": 1}.items():
+        if (
+            ours.outcome
+            and theirs.outcome
+            and ours.outcome.get(key, default) != theirs.outcome.get(key, default)
+        ):
+            wording = f"the training and the test data differ in {key}, so a case is not the same in both"
+            log.warning(wording, extra={"wording": wording})
 
 
 def _require_same_disease(ours: Predicted, target: int, theirs: Predicted, column: int) -> None:

@@ -20,13 +20,13 @@ from ..core.plugins import Metric, ranking_metric
 from ..results.experiment import FROM_PYTHON, Experiment, swept
 from ..results.summary import RunWarning
 from .datasets import DatasetSpec, checked_spec, is_study, load_cohort, name_of
-from .external import aligned
+from .external import EXTERNAL, aligned
 from .fingerprints import data_digest, digest, plugin_version
 from .jobs import Job
 from .options import Options
 from .parameters import checked, flat_settings, names_file, settings_by_name, written_defaults
 from .plugin_files import plugin_paths, read_plugin_files
-from .protocols import stratum
+from .protocols import stratum_named, subgroups_named
 from .registry import Entry, Registry, load_registry
 from .request import Datasets, Methods, flat_sweeps, identity, named_datasets, named_methods, named_strata
 from .splits import Split, make_splits, testing_split, training_split, with_less_training
@@ -59,6 +59,8 @@ class Task:
     splits: list[Split]
     metrics: list[Metric]
     ranking: Metric
+    subgroups: list[str]  # these and `by` are strata, as the tested cohort spells them
+    by: str | None
     warnings: Sequence[RunWarning] = ()  # of loading and splitting this dataset
 
     @cached_property
@@ -113,9 +115,9 @@ class Plan:
         return named_strata(self.options.subgroups)
 
     def tasks(self) -> list[Task]:
-        tasks, external = [], self.options.test_dataset
+        tasks = []
         with recorded_warnings() as of_test:
-            test = None if external is None else self._load(external, self.settings[name_of(external)])
+            test = self._external_cohort()
         loaded: dict[object, tuple[Cohort, list[RunWarning]]] = {}  # a learning curve reads its records once
         for name, spec, parameters, fraction in self._dataset_variants():
             if (key := (identity(spec), repr(parameters))) not in loaded:
@@ -141,8 +143,6 @@ class Plan:
         if fraction != 1:
             raise BadInput(f"{name}.train_fraction does not apply, since nothing is trained.")
         cohort = prepare(name, self._load(spec, parameters))
-        for key in self.subgroups:
-            stratum(name, cohort, "--subgroups", key)
         return self._task(name, cohort, cohort, [testing_split(name, cohort, self.options.seed)], fraction)
 
     def single(self, command: str) -> Variant:
@@ -204,13 +204,19 @@ class Plan:
                 )
                 yield name, spec, parameters, fraction
 
+    def _external_cohort(self) -> Cohort | None:
+        if (spec := self.options.test_dataset) is None:
+            return None
+        parameters = dict(self.settings[name := name_of(spec)])
+        if name in self.datasets:  # two studies of one name share their settings, but only one trains
+            parameters.pop("train_fraction", None)
+        return self._load(spec, parameters)
+
     def _load(self, spec: DatasetSpec, parameters: Mapping[str, Any]) -> Cohort:
         return load_cohort(self.registry, spec, self.options.seed, parameters)
 
     def _split_task(self, name: str, cohort: Cohort, test: Cohort | None, fraction: float) -> Task:
         options, external = self.options, None if test is None else aligned(name, cohort, test)
-        for key in self.subgroups:
-            stratum(name if test is None else "--test-dataset", test or cohort, "--subgroups", key)
         how = options.protocol, options.folds, options.repeats, options.seed
         splits = make_splits(name, cohort, *how, external, options.by)
         if notes := splits[0].notes:
@@ -234,7 +240,9 @@ class Plan:
         )
         if ranking.ideal is not None:
             metrics = [*metrics, ranking := ranking.distance()]
-        return Task(name, cohort, tested, splits, metrics, ranking)
+        subgroups = subgroups_named(name if tested is cohort else EXTERNAL, tested, self.subgroups)
+        by = self.options.by and stratum_named(name, cohort, "--by", self.options.by)
+        return Task(name, cohort, tested, splits, metrics, ranking, subgroups, by)
 
 
 def make_plan(methods: Methods, datasets: Datasets, options: Options) -> Plan:

@@ -1,6 +1,6 @@
 """Which rows train and which are tested, where the data decides that: by time, by a stratum or by given roles."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,13 +32,24 @@ class Division:
     tuning: Rows | None = None
 
 
-def stratum(name: str, cohort: Cohort, option: str, key: str) -> NDArray[np.str_]:
-    if key not in cohort.strata:
+def stratum_named(name: str, cohort: Cohort, option: str, key: str) -> str:
+    """As the cohort spells it. Like a column, it may be asked for in any letter case."""
+    alike = (
+        [key] if key in cohort.strata else [one for one in cohort.strata if one.casefold() == key.casefold()]
+    )
+    if len(alike) != 1:
         advice = (
             suggest(key, cohort.strata) if cohort.strata else "List it under strata in [source.patients]."
         )
         raise BadInput(f'{option}: {name} has no stratum "{key}". {advice}')
-    return np.asarray(cohort.strata[key], str)
+    return alike[0]
+
+
+def subgroups_named(name: str, cohort: Cohort, keys: Sequence[str]) -> list[str]:
+    """Sex and age are reported anyway, and need be no strata."""
+    anyway = {"sex", "age"} - set(map(str.casefold, cohort.strata))
+    asked = [stratum_named(name, cohort, "--subgroups", key) for key in keys if key.casefold() not in anyway]
+    return list(dict.fromkeys(asked))
 
 
 def by_time(name: str, cohort: Cohort, halve: Callable[[Rows], tuple[Rows, Rows]]) -> Division:
@@ -80,7 +91,7 @@ def has_times(cohort: Cohort) -> bool:
 
 def by_stratum(name: str, cohort: Cohort, key: str) -> Division:
     """Each value is tested by a model that saw none of its rows, and no other row of its patients."""
-    column = stratum(name, cohort, "--by", key)
+    column = np.asarray(cohort.strata[stratum_named(name, cohort, "--by", key)], str)
     rows = cohort.order[column[cohort.order] != ""]
     values, value = np.unique(column[rows], return_inverse=True)
     if len(values) < 2:

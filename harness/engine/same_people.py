@@ -67,6 +67,7 @@ def require_other_people(name: str, cohort: Cohort, test: Cohort) -> None:
     one_in = 1 + max(len(one.code) for one in histories) // MOST_KEYS
     ours, theirs = (People.of(one, codes, dated, one_in) for one in (cohort, test))
     by_id = np.array(np.intersect1d(ours.ids, theirs.ids, return_indices=True)[1:])
+    by_id = by_id[:, np.argsort(np.char.str_len(ours.ids[by_id[0]]), kind="stable")]  # 9 before 10
     by_run, by_history = (_paired(ours.keys[kind], theirs.keys[kind]) for kind in ("runs", "histories"))
     random = np.random.default_rng(0)
     drawn = np.array([random.integers(len(one.ids), size=DRAWS) for one in (ours, theirs)])
@@ -79,9 +80,13 @@ def require_other_people(name: str, cohort: Cohort, test: Cohort) -> None:
         ("records, sex and birth", by_history, _born_alike),
     ]
     for what, pairs, check in evidence:
-        if (count := _most(check(ours, theirs, pairs))) and special.bdtrc(
-            count - 1, pairs.shape[1], (check(ours, theirs, drawn).sum() + 1) / (DRAWS + 1)
-        ) < CHANCE:
+        if not (count := _most(check(ours, theirs, pairs))):
+            continue
+        chance = (check(ours, theirs, drawn).sum() + 1) / (DRAWS + 1)
+        if pairs is by_id:  # ids may be given out in order of birth, and then the next id agrees as well
+            beside = np.stack([pairs[0, 1:], pairs[1, :-1]])
+            chance = max(chance, check(ours, theirs, beside).sum() / pairs.shape[1])
+        if special.bdtrc(count - 1, pairs.shape[1], chance) < CHANCE:
             _refuse(name, count, what)
     # By chance, fewer than half of those whose history is their own could find a match.
     if by_history.shape[1] > max(10, min(len(ours.ids), len(theirs.ids)) / 2):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
+from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -109,6 +110,22 @@ def test_a_metric_that_is_best_at_one_rewards_neither_side(name):
     assert board.methods[0].name == "right"
     assert [one.versus_reference.verdict for one in board.methods[1:]] == ["worse", "worse"]
     assert max(one.value(name) for one in board.methods) > 2.5
+
+
+def test_the_true_risk_is_not_called_worse_than_a_model_that_is_fitted_to_the_samples_risk():
+    """The fitted one's ratio is 1 in every sample, while the true one's varies with the cases that were drawn."""
+    random, verdicts = np.random.default_rng(0), []
+    for _ in range(30):
+        true = random.normal(-2, 1, 1000)
+        labels = random.random(1000) < expit(true)
+        fitted = (
+            true + brentq(lambda shift, x=true, y=labels: expit(x + shift).sum() - y.sum(), -1, 1) + 0.002
+        )
+        scores, ranking = {"fitted": fitted, "true": true}, METRICS["observed-expected"].distance()
+        verdicts.append(
+            differences(evaluation_of(cohort_with(labels), scores, ranking=ranking))["true"].verdict
+        )
+    assert verdicts.count("no evidence") >= 28
 
 
 def test_the_ceiling_is_weighted():

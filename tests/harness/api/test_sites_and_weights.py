@@ -73,6 +73,28 @@ def test_strata_are_checked_before_any_work(options, message):
         run_toys(dataset=stays(), **options)
 
 
+def test_strata_may_be_asked_for_in_any_letter_case_and_sex_and_age_need_be_none():
+    run = run_toys(dataset=stays(), protocol="leave-one-out", by="SITE", subgroups="label,Label,Sex,age")
+    labels = [one.label for one in run.exact.datasets[0].subgroups]
+    assert labels[:3] + labels[-2:] == ["site: a", "site: b", "site: c", "Label: x", "Label: y"]
+    assert len(set(labels)) == len(labels)
+
+
+def test_a_run_on_a_cohort_from_python_is_repeated_once_that_is_given_again():
+    first = run_toys(dataset=stays(), protocol="holdout")
+    with pytest.raises(BadInput, match=r"names a Cohort from Python.*dataset=\.\.\."):
+        harness.run(first.folder / "experiment.toml")
+    again = harness.run(first.folder / "experiment.toml", dataset=stays(), report=False)
+    assert numbers(again.summary) == numbers(first.summary)
+
+
+def test_a_training_fraction_leaves_an_external_cohort_of_the_same_name_whole():
+    external = {"protocol": "external", "test_dataset": toys.load(1, 100)}
+    harness.splits(toys.load(0, 400), "out", set={"cohort.train_fraction": 0.5}, **external)
+    roles = pd.read_parquet("out/splits.parquet")["role"].value_counts()
+    assert (roles["train"] + roles["tuning"], roles["test"]) == (pytest.approx(200, abs=3), 100)
+
+
 def test_a_study_may_be_a_dict_with_frames_wherever_a_dataset_is_named():
     study = tomllib.loads(STORED.read_text())
     born = pd.DataFrame({"id": range(200), "born": 1930 + np.arange(200) % 50, "sex": ["F", "M"] * 100})
@@ -100,3 +122,15 @@ def test_tuning_by_a_metric_that_is_best_at_one_picks_the_nearest():
     )
     [found] = run.exact.datasets[0].methods
     assert (found.parameters[0]["scale"], found.scores) == (1, "log-odds")
+
+
+@pytest.mark.parametrize("metric", ["calibration-slope", "observed-expected"])
+def test_scores_that_are_rescaled_on_the_tuning_part_are_not_tuned_by_their_calibration_there(metric):
+    class Noisy(toys.Means):
+        def predict(self, histories):
+            noise = np.random.default_rng(0).normal(0, self.sign, len(histories))
+            return (histories.where(histories.code == 0).visits() + noise)[:, None]
+
+    method = harness.Method("m", lambda seed, noise=3: Noisy(seed, sign=noise), {"noise": [3, 1.5, 0.01]})
+    run = run_toys([method], toys.load(0, 2000), folds=3, tune=True, metric=metric, debug=True)
+    assert [one["noise"] for one in run.exact.datasets[0].methods[0].parameters] == [0.01] * 3

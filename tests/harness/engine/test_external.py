@@ -52,6 +52,19 @@ def test_coinciding_ids_get_a_warning_only_where_nothing_tells_the_people_apart(
     assert "share the ids of 300 patients" in caplog.text
 
 
+def test_ids_in_order_of_birth_are_not_the_same_people():
+    def women_by_birth(seed):
+        cohort = hospital(seed, 2000)
+        histories = cohort.labelled.histories
+        histories = replace(histories, age=np.sort(histories.age), sex=np.zeros(2000, int))
+        return replace(cohort, labelled=replace(cohort.labelled, histories=histories))
+
+    theirs = women_by_birth(1)
+    assert aligned("ours", women_by_birth(0), theirs) is theirs
+    with pytest.raises(BadInput, match="the same people"):
+        aligned("ours", women_by_birth(1), theirs)
+
+
 SAME = {
     "a copy": (hospital(0), hospital(0)),
     "another cut-off": (hospital(0), hospital(0, day=600)),
@@ -110,6 +123,7 @@ def test_cohorts_with_no_records_can_be_compared():
     [
         (Window(None, 0, 730), "horizon_days is 730, not 365"),
         (Window(None, 30, 365), "gap_days is 30, not 0"),
+        (Window(None, 0, 1), "same kind of design"),
     ],
 )
 def test_another_period_is_refused(window, message):
@@ -148,6 +162,13 @@ def test_one_disease_may_be_coded_in_two_ways(ours, theirs, warning, caplog):
 def test_another_disease_is_refused(ours, theirs):
     with pytest.raises(BadInput, match="another disease"):
         aligned("ours", predicting(hospital(0), *ours), predicting(hospital(1), *theirs))
+
+
+@pytest.mark.parametrize("rule", [{"recurrent": True}, {"min_records": 2}, {"min_records": 1}])
+def test_another_rule_for_a_case_gets_a_warning(rule, caplog):
+    plain = {"codes": ["icd9:428"]}
+    aligned("ours", hospital(0, study={"outcome": plain}), hospital(1, study={"outcome": plain | rule}))
+    assert (f"differ in {min(rule)}" in caplog.text) == (rule != {"min_records": 1})
 
 
 def test_several_targets_are_matched_by_name_and_each_is_checked():
