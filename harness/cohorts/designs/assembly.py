@@ -102,7 +102,7 @@ def _labelled(
     columns = np.flatnonzero(labels.any(axis=0) | (not only_seen)).tolist()
     if not columns:
         raise BadInput("No chronic disease is new for anybody in the cohort, so there is nothing to predict.")
-    for column in (column for column in columns if not at_risk[:, column].any()):
+    for column in (column for column in columns if sample.endings and not at_risk[:, column].any()):
         raise BadInput(
             f'Nobody is at risk of "{sample.targets[column]}", as every row has had it. {RECURRENT}'
         )

@@ -85,7 +85,7 @@ def follow(selection: Selection) -> DesignSample:
 
 def _within_source(selection: Selection, horizon_ends: NDArray[np.integer]) -> None:
     """Case or not: to keep only the cases and the dead would overstate the risk."""
-    design, source_end = selection.rules.design, selection.rules.records.periods.source_end
+    design, source_end = selection.rules.design, selection.rules.source_end
     if selection.kept.any() and (horizon_ends[selection.kept] > source_end).all():
         last_usable = source_end - design.gap_days - (design.horizon_days or 0)
         raise BadInput(

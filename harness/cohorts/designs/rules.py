@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import BadInput
-from ...core.kinds import DEATH
+from ...core.kinds import DEATH, kind_of
 from ...sources.parsing.days import FUTURE, PAST
 from ...sources.patients import EpochDays, Patients
 from ..code_index import CodeIndex
@@ -56,6 +56,15 @@ class CohortRules:
         return any(
             self.records.terms[term].code == DEATH for terms in self.targets.values() for term in terms
         )
+
+    @property
+    def source_end(self) -> int:
+        """Where no end of observation is given, a disease can be seen only for as long as diagnoses are recorded."""
+        records = self.records
+        kinds = {kind_of(records.terms[term].code) for terms in self.targets.values() for term in terms}
+        if "diagnosis" in kinds and (records.patients.enrolment[2] == FUTURE).all():
+            return records.events.diagnoses_end or records.periods.source_end
+        return records.periods.source_end
 
     @property
     def too_few_events(self) -> str:

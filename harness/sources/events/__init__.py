@@ -15,7 +15,7 @@ from ..parsing.values import identifier
 from ..patients import Patients, with_centuries
 from .code_columns import Term
 from .coded_tables import CodedTable, read_coded, scan_of
-from .last_day import last_day_of
+from .last_day import last_day_of, stopped_early
 from .scans import (
     AFTER_TODAY,
     BLANK,
@@ -48,6 +48,7 @@ class EventScans:
     has_values: bool = False
     names: Mapping[str, str] = field(default_factory=dict)  # what the source calls its codes
     notes: Sequence[str] = ()
+    diagnoses_end: int | None = None  # if the tables that hold them stop well before the others
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,10 @@ def read_events(
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
     of_care = by_day - _attribute_days(database, coded, surveys, terms) or by_day
+    last_day, of_diagnoses = max(of_care) if shifted_dates else last_day_of(of_care), Counter[int]()
+    for table, survey in zip(coded, surveys, strict=True):
+        if any(one.term and kind_of(one.term.code) == "diagnosis" for one in table.meanings):
+            of_diagnoses.update(() if survey.source.timeless else survey.days)
     remarks = sum((table.values.remarks for table in coded), Counter[str]())
     return patients, EventScans(
         [survey.scan for survey in surveys if not survey.source.timeless],
@@ -106,12 +111,13 @@ def read_events(
         sum(survey.days.total() for survey in surveys),
         min(by_day),
         min(of_care),
-        max(of_care) if shifted_dates else last_day_of(of_care),
+        last_day,
         shifted_dates,
         [*attrition, *(Attrition(remark, records=count) for remark, count in remarks.items())],
         any(table.values.has_values for table in coded),
         {code: text for table in reversed(coded) for code, text in table.names.items()},
         notes=[OWN_TIMES if any(source.keeps_date for source in sources) else AT_DISCHARGE] if stays else [],
+        diagnoses_end=None if shifted_dates else stopped_early(of_diagnoses, last_day),
     )
 
 

@@ -1,6 +1,7 @@
 """Each design beside a slow, plain version of it. The days are so few that every boundary is met."""
 
 import random
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -179,7 +180,7 @@ def built(people, outcome, design, seed=0):
     try:
         made = cohort(seed, source=SOURCE, outcome=outcome, design=design)
     except BadInput as error:
-        assert "leaves no patient" in str(error) or "under a tenth" in str(error)
+        assert re.search("leaves no patient|under a tenth|Nobody is at risk", str(error))
         return None
     assert made.patients + sum(step.patients for step in made.attrition) == len(people)
     lost = sum(step.records for step in made.attrition if "(kept)" not in step.reason)
@@ -261,7 +262,7 @@ def check_followed(people, cutoffs, outcome, design):
         if how != "lost" and 9 * stayed >= lost
     ]
     if not (made := built(people, outcome, design)):
-        assert not expected
+        assert not expected or not all(map(any, zip(*(row[3] for row in expected), strict=True)))
         return
     data = made.labelled
     columns = made.patient, made.cutoff.astype(str), data.labels, data.at_risk

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from studies import EVENTS, LANDMARK, PATIENTS, cohort, day, three_patients, write_study
+from studies import EVENTS, LANDMARK, PATIENTS, cohort, day, three_patients, write_csv, write_study
 
 import harness
 from harness import BadInput
@@ -59,3 +59,18 @@ def test_a_study_of_frames_shows_its_attrition_and_table_one():
     for shown in (repr(made), made._repr_html_()):
         assert all(words in shown for words in ("2 patients", "outcome recorded by the end", "Table 1"))
     assert "<table" in shown and repr(made[:0]) == "cohort: no rows"
+
+
+def test_tests_that_outlast_the_diagnoses_add_no_follow_up_for_a_disease():
+    people = range(20)
+    write_csv("patients.csv", "id,birth,sex,end", [(who, 1950, "F", day(900)) for who in people])
+    diagnoses = [(who, day(when), "401") for who in people for when in range(-400, 101, 5)]
+    write_csv("events.csv", "id,date,code", [*diagnoses, (0, day(50), "714.0")])
+    write_csv(
+        "tests.csv", "id,date,code", [(who, day(when), "x") for who in people for when in range(0, 901, 5)]
+    )
+    source = {"patients": PATIENTS, "events": [EVENTS, EVENTS | {"path": "tests.csv", "system": "drug"}]}
+    with pytest.raises(BadInput, match=f"The source ends on {day(100)}"):
+        cohort(source=source)
+    assert len(cohort(source=source, outcome={"codes": ["drug:x"], "recurrent": True})) == 20
+    assert len(cohort(source=source | {"patients": PATIENTS | {"end": "end"}})) == 20
