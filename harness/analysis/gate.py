@@ -7,7 +7,7 @@ from ..core.declarations import converted, validated
 from ..core.errors import BadInput, suggest
 from ..results.baseline import Baseline, Change, Factor, GateLimits, Margin, Mark, Problems
 from ..results.summary import DatasetResult, MethodResult, Summary
-from .disclosure import DECIMALS
+from .disclosure.records import DECIMALS
 
 BALANCE = "sensitivity+specificity"
 METRIC_LIMITS = {"brier": 0.02, BALANCE: 0.1}
