@@ -96,8 +96,9 @@ def update_baseline(path: Path, given: Arguments, limits: Arguments) -> tuple[Ga
     summary, seconds = _timed(plan)
     for mark in marks(summary, seconds).values():
         if mark.value is None:
+            cause = mark.error or "it is undefined for these scores"
             raise MethodFailed(
-                f"{mark.method} gave no {mark.metric} on {mark.dataset} ({mark.error}); {path} is unchanged."
+                f"{mark.method} gave no {mark.metric} on {mark.dataset} ({cause}); {path} is unchanged."
             )
     found = list(marks(published(summary), seconds).values())
     baseline = Baseline(

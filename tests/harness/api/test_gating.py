@@ -179,3 +179,11 @@ def test_a_method_from_python_gets_no_baseline():
         harness.gate(
             BASELINE, update=True, methods=harness.Method("own", lambda seed: 0), dataset="ra-synthetic"
         )
+
+
+def test_no_baseline_is_written_for_a_constant_score_ranked_by_its_slope(cli):
+    options = ["--methods", "prevalence", "--dataset", "ra-synthetic", "--set", "ra-synthetic.patients=100"]
+    code, _, error = cli(
+        "gate", "new.json", "--update", *options, "--folds", 2, "--metric", "calibration-slope"
+    )
+    assert (code, "undefined for these scores" in error, Path("new.json").exists()) == (1, True, False)
