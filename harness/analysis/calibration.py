@@ -90,16 +90,19 @@ def calibrated(
     population: float | None,
     test_population: float | None,
     weight: Floats | None = None,
+    sampled: float | None = None,
 ) -> Predictions:
-    """The populations are the prevalences behind the training and the test sample, where they are known."""
+    """The populations are the prevalences behind the training and the test sample, where they are known.
+
+    `sampled` is that sample's share of cases, if these rows are not typical of it.
+    """
     weights = np.broadcast_to(1.0 if weight is None else weight[:, None], labels.shape)
-    one_target = labels.shape[1] == 1  # a prevalence is one disease's
-    if (
-        one_target
-        and test_population is not None
-        and 0 < (sampled := np.average(labels, weights=weights * at_risk)) < 1
-    ):
-        weights = weights * np.where(labels, test_population / sampled, (1 - test_population) / (1 - sampled))
+    if test_population is not None and labels.shape[1] == 1:  # a prevalence is one disease's
+        sampled = sampled or float(np.average(labels, weights=weights * at_risk))
+        if 0 < sampled < 1:
+            weights = weights * np.where(
+                labels, test_population / sampled, (1 - test_population) / (1 - sampled)
+            )
     probabilities = calibration.probabilities(scores, population)
     return Predictions(
         labels, at_risk, scores, probabilities, calibration.decisions(scores) & at_risk, weights

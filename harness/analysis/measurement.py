@@ -27,6 +27,7 @@ class FoldRows:
         seed: int,
         rows: Sequence[Rows] | None = None,  # of one repeat's folds, and not all of them
         target: int | None = None,
+        whole: Units | None = None,  # those of all the rows, where `rows` are some
     ) -> None:
         cohort, data = evaluation.tested, evaluation.tested.labelled
         if target is not None:
@@ -45,7 +46,7 @@ class FoldRows:
         self._fullest = int(np.argmax(counts)) if self._unequal else 0
         repeats = len(evaluation.repeats) if rows is None else 1
         folds = max(1, sum(map(bool, counts))) if self._unequal else len(self._rows) // repeats
-        self.units = Units.of(cohort, data, np.concatenate(self._rows), folds, repeats)
+        self.units = Units.of(cohort, data, np.concatenate(self._rows), folds, repeats, whole)
 
     def measure(
         self, method: str, folds: Sequence[Predictions], metrics: Sequence[Metric]

@@ -12,6 +12,7 @@ from ..results.summary import MetricResult
 from .evaluation import Evaluation
 from .instability import FIXED_MODEL, Instability
 from .measurement import FoldRows, Measurer
+from .units import Units
 
 
 class Subsets:
@@ -35,7 +36,9 @@ class Subsets:
         }
         if not chosen:
             return {one.name: {metric.name: MetricResult() for metric in metrics} for one in first.finished}
-        rows = FoldRows(first, self._seed, [first.folds[at].rows[one] for at, one in chosen.items()], target)
+        rows = FoldRows(
+            first, self._seed, [first.folds[at].rows[one] for at, one in chosen.items()], target, self._units
+        )
         results = {}
         for method in first.finished:
             folds = [
@@ -48,6 +51,10 @@ class Subsets:
                 for name, one in rows.measure(method.name, folds, metrics).items()
             }
         return results
+
+    @cached_property
+    def _units(self) -> Units:
+        return FoldRows(self._first, self._seed).units
 
     @cached_property
     def _instabilities(self) -> dict[str, Instability]:

@@ -30,6 +30,7 @@ class Units:
         fixed_ratio: bool = False,  # another sample would have the same share of cases
         weight: Floats | None = None,
         repeats: int = 1,
+        whole: "Units | None" = None,  # of which these rows are a part; only its share of cases is fixed
     ) -> None:
         self.folds, self.fixed_ratio, self.repeats = folds, fixed_ratio, repeats
         _, first, unit = np.unique(
@@ -42,27 +43,44 @@ class Units:
             np.bincount(self._tested, np.any(data.at_risk[rows] & (data.labels[rows] == ill), axis=1)) > 0
             for ill in (True, False)
         )
-        self._stratum = self.has_case.astype(np.intp)
-        self._sizes = np.bincount(self._stratum, minlength=2)
+        stratum = self.has_case.astype(np.intp)
+        sizes = np.bincount(stratum, minlength=2)
         # Each fold's own figure uses up one unit of each class.
-        self.correction = (self._sizes / np.maximum(self._sizes - folds, 1))[self._stratum]
+        self.correction = (sizes / np.maximum(sizes - folds, 1))[stratum]
+        if whole is not None:
+            stratum[self._tested] = whole.has_case[whole.of_row[rows]]
+        self._stratum = stratum
+        self._sizes: NDArray[np.intp] = sizes if whole is None else whole._sizes
         weights = (
             None if weight is None else np.bincount(self._tested, weight[rows]) / np.bincount(self._tested)
         )
         self._degrees = min(_degrees(member, weights, folds) for member in (self.has_case, self.has_control))
 
     @classmethod
-    def of(cls, cohort: Cohort, data: Labelled, rows: NDArray[np.integer], folds: int, repeats: int) -> Self:
+    def of(
+        cls,
+        cohort: Cohort,
+        data: Labelled,
+        rows: NDArray[np.integer],
+        folds: int,
+        repeats: int,
+        whole: "Units | None" = None,
+    ) -> Self:
         """Patients, joined by their matched sets. `data` is the cohort's, or one target of it."""
         fixed_ratio = cohort.sampling.on_outcome or cohort.sampling.reweight_to is not None
-        return cls(data, rows, cohort.unit, folds, fixed_ratio, cohort.weight, repeats)
+        return cls(data, rows, cohort.unit, folds, fixed_ratio, cohort.weight, repeats, whole)
 
     def variance(self, influences: Sequence[Floats]) -> float:
         """Of a figure on which the rows of each fold have these influences, with the models held fixed."""
         totals = np.bincount(self._tested, np.concatenate(influences)).astype(float)
-        if self.fixed_ratio:
-            totals -= (np.bincount(self._stratum, totals, 2) / np.maximum(self._sizes, 1))[self._stratum]
-        return float((self.correction * totals * totals).sum())
+        if not self.fixed_ratio:
+            return float((self.correction * totals * totals).sum())
+        means = np.bincount(self._stratum, totals, 2) / np.maximum(self._sizes, 1)
+        totals -= means[self._stratum]
+        outside = self._sizes - np.bincount(
+            self._stratum, minlength=2
+        )  # units of the whole, with no influence
+        return float((self.correction * totals * totals).sum() + outside @ (means * means))
 
     def estimate(self, value: float, variance: float, rough: float = 0, rough_degrees: int = 1) -> Estimate:
         """With few cases the variance is itself unsure, so t is Student's. One large split keeps DeLong's normal.

@@ -121,7 +121,8 @@ class Search:
                 task.cohort,
                 replace(job.split, test=rows),
                 self.variant.entry.record.scores,
-                *[result.tuning_scores] * 2,
+                result.tuning_scores,
+                result.tuning_scores,
             )
         with calling_plugin(f"The metric {self.criterion.name} cannot be computed"):
             return float(self.criterion.compute(tuning))
@@ -145,20 +146,28 @@ def _cell(value: Any) -> Any:
 
 def _scored(task: Task, result: MethodResult, scores: Sequence[tuple[NDArray, NDArray]]) -> MethodPredictions:
     """From each split's tuning and test scores."""
+    # To reweight each site by its own share of cases would give them all the same risk.
+    sampled = None if task.by is None else float(task.tested.risk_among()[0])
     folds = [
-        _calibrated(task.cohort, task.tested, split, result.scores, *pair)
+        _calibrated(task.cohort, task.tested, split, result.scores, *pair, sampled)
         for split, pair in zip(task.splits, scores, strict=True)
     ]
     return MethodPredictions(result, folds, [tuning for tuning, _ in scores])
 
 
 def _calibrated(
-    cohort: Cohort, tested: Cohort, split: Split, kind: Scores, tuning_scores: NDArray, scores: NDArray
+    cohort: Cohort,
+    tested: Cohort,
+    split: Split,
+    kind: Scores,
+    tuning_scores: NDArray,
+    scores: NDArray,
+    sampled: float | None = None,
 ) -> Predictions:
     calibration = Calibration.fit(tuning_scores, cohort, split.train, split.tuning, kind)
     cells = tested.labelled.labels[split.test], tested.labelled.at_risk[split.test]
     populations = cohort.sampling.reweight_to, tested.sampling.reweight_to
-    return calibrated(scores, calibration, *cells, *populations, weight_of(tested, split.test))
+    return calibrated(scores, calibration, *cells, *populations, weight_of(tested, split.test), sampled)
 
 
 def from_elsewhere(plan: Plan, tasks: Sequence[Task]) -> dict[Task, list[MethodPredictions]]:

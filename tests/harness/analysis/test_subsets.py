@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 from pytest import approx
 from scipy.special import expit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from evaluations import METRICS, cohort_with, evaluation_of
-from harness import Metric
+from harness import Metric, Sampling
 from harness.analysis.measurement import Measurer
 from harness.analysis.subsets import Subsets
 from harness.engine.splits import make_splits
@@ -44,6 +45,17 @@ def test_one_target_of_a_subgroup_is_ranked_within_folds_and_weighted():
         brier_score_loss(LABELS[every, 2], risks, sample_weight=WEIGHT[every])
     )
     assert found["auroc"].ci[0] < found["auroc"].mean < found["auroc"].ci[1]
+
+
+@pytest.mark.parametrize("share", [0.2, 0.9])
+def test_a_case_control_sample_fixes_the_cases_of_the_whole_and_not_those_of_a_subgroup(share):
+    labels, random = np.arange(600) < 300, np.random.default_rng(0)
+    cohort = cohort_with(labels, sampling=Sampling(on_outcome=True))
+    subsets = Subsets(evaluation_of(cohort, {"even": np.zeros(600)}))
+    member = np.arange(600) % 10 < 10 * share
+    low, high = subsets.measure(member, [METRICS["observed-expected"]])["even"]["observed-expected"].ci
+    cases, controls = random.binomial(300, share, (2, 20_000))
+    assert (high - low) / 2 == approx(1.96 * np.std(2 * cases / (cases + controls)), rel=0.05)
 
 
 def test_a_subset_with_nobody_or_no_case_has_no_figure():

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import harness
 import toys
-from harness import BadInput
+from harness import BadInput, Sampling
 from runs import numbers, rows, run_toys
 
 STORED = Path(__file__).parents[2] / "stored/3/study.toml"
@@ -134,3 +134,16 @@ def test_scores_that_are_rescaled_on_the_tuning_part_are_not_tuned_by_their_cali
     method = harness.Method("m", lambda seed, noise=3: Noisy(seed, sign=noise), {"noise": [3, 1.5, 0.01]})
     run = run_toys([method], toys.load(0, 2000), folds=3, tune=True, metric=metric, debug=True)
     assert [one["noise"] for one in run.exact.datasets[0].methods[0].parameters] == [0.01] * 3
+
+
+def test_a_sample_is_reweighted_as_a_whole_so_that_its_sites_keep_their_own_risks():
+    cohort = toys.load(0, 600)
+    ill, place = cohort.labelled.labels[:, 0], np.arange(600)
+    site = np.where(ill, place % 4 == 0, place % 4 > 0)
+    cohort = replace(
+        cohort, strata={"site": site.astype(str)}, sampling=Sampling(on_outcome=True, prevalence=0.05)
+    )
+    found = run_toys(dataset=cohort, protocol="leave-one-out", by="site", debug=True).predictions
+    weight = np.where(ill, 0.05 / ill.mean(), 0.95 / (1 - ill.mean()))
+    risks = [np.average(rows["label"], weights=rows["weight"]) for _, rows in found.groupby("site")]
+    assert risks == pytest.approx([np.average(ill[own], weights=weight[own]) for own in (~site, site)])
