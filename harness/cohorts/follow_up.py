@@ -27,20 +27,31 @@ class Endings:
     def summary(self) -> FollowUp:
         return FollowUp(int(self.lost.sum()), int(self.died.sum()), float(self.days.mean()))
 
-    def weights(self, given: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+    def weights(self, given: NDArray[np.float64]) -> NDArray[np.float64]:
         """1 / G(days), where G(t) is the Kaplan-Meier chance of not being lost before day t.
 
         Onsets and deaths come first on a tied day. So the weighted share of cases is the Aalen-Johansen estimate.
         """
-        weight = np.ones(len(self.days)) if given is None else given
-        ending, lost = (np.bincount(self.days, own) for own in (weight, weight * self.lost))
+        ending, lost = (np.bincount(self.days, own) for own in (given, given * self.lost))
         later = np.append(np.cumsum(ending[:0:-1])[::-1], 0)
         staying = np.divide(later, later + lost, out=np.ones(len(later)), where=later > 0)
-        return weight / np.append(1, np.cumprod(staying))[self.days]
+        return given / np.append(1, np.cumprod(staying))[self.days]
+
+    def weights_within(self, stratum: NDArray[np.str_], given: NDArray[np.float64]) -> NDArray[np.float64]:
+        """With a curve for each value of the stratum, unless too few of its rows reach the horizon."""
+        weights, order = self.weights(given), np.argsort(stratum, kind="stable")
+        for rows in np.split(order, np.unique(stratum[order], return_index=True)[1][1:]):
+            if (own := self[rows]).enough_reach:
+                weights[rows] = own.weights(given[rows])
+        return weights
+
+    @property
+    def enough_reach(self) -> bool:
+        return self.reached.sum() >= FEWEST_REACHING * (self.reached | self.lost).sum()
 
     def require_enough(self, name: str, gap_days: int) -> None:
         reached, lost = int(self.reached.sum()), int(self.lost.sum())
-        if reached < FEWEST_REACHING * (reached + lost):
+        if not self.enough_reach:
             longest = int(
                 np.quantile(self.days[self.lost | self.reached], 1 - FEWEST_REACHING, method="lower")
             )

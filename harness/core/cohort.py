@@ -91,6 +91,8 @@ class Cohort:
     notes: Sequence[str] = ()  # shown with the results, so they name no count and no patient
     weight: NDArray[np.float64] | None = None  # how many rows each stands for, as for those lost to follow-up
     strata: Mapping[str, NDArray[np.str_]] = field(default_factory=dict)  # such as site; "" where unknown
+    # For each stratum, `weight` as it is if each of its values, such as a site, has its own chance of being lost.
+    weight_within: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     role: NDArray[np.str_] | None = (
         None  # "train", "tuning", "test" or "", where the split came with the data
     )
@@ -105,7 +107,9 @@ class Cohort:
     def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         columns = ("labelled", "patient", "cutoff", "matched_set", "true_risk", "weight", "role")
         chosen = {name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
-        return replace(self, strata={name: values[rows] for name, values in self.strata.items()}, **chosen)
+        for name in ("strata", "weight_within"):
+            chosen[name] = {stratum: values[rows] for stratum, values in getattr(self, name).items()}
+        return replace(self, **chosen)
 
     def __repr__(self) -> str:
         from ..report.cohort import render_cohort

@@ -219,6 +219,9 @@ class Plan:
         options, external = self.options, None if test is None else aligned(name, cohort, test)
         how = options.protocol, options.folds, options.repeats, options.seed
         splits = make_splits(name, cohort, *how, external, options.by)
+        if options.by:  # sites lose their patients at different rates
+            by = stratum_named(name, cohort, "--by", options.by)
+            cohort = replace(cohort, weight=cohort.weight_within.get(by, cohort.weight))
         if notes := splits[0].notes:
             cohort = replace(cohort, notes=(*cohort.notes, *notes))
         return self._task(name, cohort, cohort if external is None else external, splits, fraction)

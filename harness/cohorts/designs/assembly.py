@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...core.cohort import Attrition, Cohort, Window
 from ...core.errors import BadInput
 from ...core.histories import Histories, Labelled
+from ..follow_up import Endings
 from ..histories import GatheredHistories, gather
 from .selection import ALREADY_ILL, DesignSample
 
@@ -20,12 +21,13 @@ def cohort_of(name: str, sample: DesignSample, only_seen: bool = False) -> Cohor
     records, design = selection.rules.records, selection.rules.design
     lost = np.zeros_like(selection.kept) if endings is None else endings.lost
     gathered = _histories(sample, lost)
-    weight, followed = sample.weight, selection.kept.copy()
+    followed = selection.kept.copy()
+    selection.leave_out("lost to follow-up", lost)
+    weight, weight_within = sample.weight, dict[str, NDArray[np.float64]]()
     if endings is not None and (lost & followed).any():
         endings[followed].require_enough(name, design.gap_days)
-        weight = np.ones(len(lost)) if weight is None else weight.copy()
-        weight[followed] = endings[followed].weights(weight[followed])
-    selection.leave_out("lost to follow-up", lost)
+        weight, weight_within = _weights(sample, endings, followed)
+
     if not len(rows := np.flatnonzero(selection.kept)):
         raise _nobody(name, sample)
 
@@ -52,10 +54,30 @@ def cohort_of(name: str, sample: DesignSample, only_seen: bool = False) -> Cohor
         notes=(*records.notes, *sample.notes),
         weight=of_rows(weight),
         strata={stratum: values[who] for stratum, values in records.patients.strata.items()},
+        weight_within={stratum: own[rows] for stratum, own in weight_within.items()},
         role=of_rows(sample.role),
         follow_up=None if endings is None else endings[followed].summary(),
         code_names={code: called for code, called in records.events.names.items() if code in named},
     )
+
+
+def _weights(
+    sample: DesignSample, endings: Endings, followed: NDArray[np.bool_]
+) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
+    """Of all rows together, and within each stratum."""
+    given = np.ones(len(followed)) if sample.weight is None else sample.weight
+    own, who = endings[followed], sample.selection.who[followed]
+
+    def spread(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        every = given.copy()
+        every[followed] = weights
+        return every
+
+    strata = sample.selection.rules.records.patients.strata
+    within = {
+        name: spread(own.weights_within(values[who], given[followed])) for name, values in strata.items()
+    }
+    return spread(own.weights(given[followed])), within
 
 
 def _histories(sample: DesignSample, lost: NDArray[np.bool_]) -> GatheredHistories:

@@ -113,7 +113,7 @@ def _refuse_missed_vocabulary(key: str, systems: set[str], found: set[int], inde
     if not (listed and missed):
         return
     other = max(sorted(others), key=held.__getitem__)
-    if missed > min(FEW_CODES, listed / 10):
+    if missed > FEW_CODES or missed >= listed:
         raise BadInput(
             f"{key} has no {other} code, but the source holds diagnoses in both SNOMED and ICD, so patients coded "
             f'in {other} would be missed. Add "{other}:..." codes, {OR_ALLOW}.'

@@ -106,3 +106,21 @@ def test_months_of_death_are_too_coarse_for_a_short_horizon():
         cohort(**study, design=LANDMARK | {"date": day(15), "horizon_days": 30})
     made = cohort(**study, design=LANDMARK | {"date": day(15)})
     assert made.labelled.cases.sum() == 132 and "understated" in made.notes[-1]
+
+
+def test_each_site_that_is_left_out_has_its_own_curve():
+    random, site = np.random.default_rng(0), np.arange(600) % 2
+    onset, leaves = random.geometric(0.02, 600), random.geometric(np.where(site, 0.08, 0.005))
+    study = followed(onset, [NEVER] * 600, leaves, 20)
+    people = pd.read_csv("patients.csv")
+    people.assign(site=np.resize(["north", "south"], len(people))).to_csv("patients.csv", index=False)
+    path = write_study(**study | {"patients": OBSERVED | {"strata": ["site"]}})
+    rows = harness.run(
+        "prevalence", path, protocol="leave-one-out", by="Site", jobs=1, report=False
+    ).predictions
+    for number, name in enumerate(["north", "south"]):
+        own, first = rows[rows["site"] == name], np.minimum(onset, leaves)[site == number]
+        curve = CumIncidenceRight(first, (onset[site == number] == first).astype(int))
+        assert np.average(own["label"], weights=own["weight"]) == pytest.approx(
+            curve.cinc[0][curve.times <= 20][-1]
+        )

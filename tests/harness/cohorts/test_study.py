@@ -140,7 +140,11 @@ def test_one_icd_version_is_refused_where_the_source_holds_both():
 
 def test_snomed_or_icd_alone_is_refused_where_diagnoses_are_in_both(caplog):
     source = two_systems()
-    write_csv("other.csv", "id,date,code", [("b", "2009-03-01", "69896004")])
+    write_csv(
+        "other.csv",
+        "id,date,code",
+        [("b", "2009-03-01", code) for code in ("69896004", "44054006", "38341003")],
+    )
     source["events"].append(other := EVENTS | {"path": "other.csv", "system": "snomed"})
     for code, missed in (("snomed:69896004", "icd9"), ("icd9:714.0", "snomed")):
         with pytest.raises(BadInput, match=f"outcome.codes has no {missed} code"):
@@ -153,7 +157,7 @@ def test_snomed_or_icd_alone_is_refused_where_diagnoses_are_in_both(caplog):
     assert len(cohort(source=source, outcome={"codes": "snomed:69896004"})) == 3
 
     del other["kind"]
-    three_patients(*(("a", "2008-05-05", f"250.{digit}") for digit in range(10)))
+    three_patients(*(("a", "2008-05-05", f"250.{digit}") for digit in (1, 2)))
     assert len(cohort(source=source)) == 2
     assert "a few diagnoses in snomed" in caplog.text
 
