@@ -16,13 +16,15 @@ MOST_NAMED = 3  # targets, in a sentence
 
 
 def cohort_result(cohort: Cohort) -> CohortResult:
-    size, steps = cohort_size(cohort), _left_out(cohort.attrition)
+    size, steps = cohort_size(cohort), cohort.attrition
     has_risk = len(cohort.labelled.targets) == 1 and not cohort.sampling.on_outcome
     follows = {"risk": "cases", "in_source": "patients"}
     withhold = size.withhold | {field for field, count in follows.items() if count in size.withhold}
-    everybody = cohort.patients + sum(step.patients for step in cohort.attrition)
-    if not publishable_parts([*(step.patients for step in cohort.attrition), everybody])[-1]:
+    everybody = cohort.patients + sum(step.patients for step in steps)
+    series = [[step.patients for step in steps], *_behind_rows(steps)]
+    if not publishable_parts(*([*counts, everybody] for counts in series), order=range(len(steps) + 1))[-1]:
         withhold |= {"in_source"}  # so few were left out that no other step can hide them
+    left_out = _left_out(steps, "in_source" not in withhold)
     return CohortResult(
         **vars(size.but(withhold=withhold)),
         several_rows=cohort.patients < len(cohort),
@@ -30,8 +32,8 @@ def cohort_result(cohort: Cohort) -> CohortResult:
         in_source=everybody,
         risk=float(cohort.risk_among()[0]) if has_risk else None,
         weighted=cohort.weight is not None and bool(np.ptp(cohort.weight)),
-        follow_up=_follow_up(cohort, size, steps),
-        attrition=steps,
+        follow_up=_follow_up(cohort, size, left_out),
+        attrition=left_out,
         table_one=table_one(cohort),
         notes=list(cohort.notes),
         study=None if cohort.study is None else dict(cohort.study),
@@ -61,14 +63,22 @@ def _named(cohort: Cohort, target: str, codes: Sequence[str]) -> str:
     return f"{name} ({code})" if target == code else f"{target} ({name})"
 
 
-def _left_out(steps: Sequence[Attrition]) -> list[LeftOut]:
-    """Few records mean few patients. Rows tell of those who lost one, and of those who lost several."""
+def _behind_rows(steps: Sequence[Attrition]) -> list[list[int]]:
+    """A step's rows tell of the patients who lost one, and of those who lost several."""
+    return [
+        [step.rows and max(step.touched, step.patients, 1) for step in steps],
+        [step.rows and step.rows - step.patients for step in steps],
+    ]
+
+
+def _left_out(steps: Sequence[Attrition], source_is_shown: bool) -> list[LeftOut]:
+    """Few records mean few patients. With fixed dates, all rows add up to a multiple of the source's patients."""
     shown = {
         "patients": publishable_parts([step.patients for step in steps]).tolist(),
         "records": publishable_parts([step.records for step in steps]).tolist(),
         "rows": [
-            not (step.rows and is_small(max(step.touched, step.patients, 1), step.rows - step.patients))
-            for step in steps
+            not step.rows or (source_is_shown and own)
+            for step, own in zip(steps, publishable_parts(*_behind_rows(steps)), strict=True)
         ],
     }
     return [

@@ -1,5 +1,6 @@
 """The counts of patients that figures rest on, by which `disclosure` decides what may be published."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,14 +69,45 @@ def method_counts(evaluation: Evaluation, method: MethodPredictions, heads: Sequ
         found = [sum(found_by_k(fold, own[:, None]) for fold, own in folds) for folds in repeats]
         return MethodCounts(cells=cells, found=np.array(found).tolist())
     counts = MethodCounts(cells=cells, discordant=_discordant(evaluation, method, heads))
-    if any(
-        ((fold.scores > fold.scores.min()) & (fold.scores < fold.scores.max())).any() for fold in method.folds
-    ):
+    if not _has_two_scores(method):
         return counts
     higher = [
         [_cells(fold, fold.scores > fold.scores.min(), own) for fold, own in folds] for folds in repeats
     ]
     return counts.but(two_scores=list(map(tuple, np.sum(higher, axis=1).tolist())))
+
+
+def ranking_cells(evaluation: Evaluation, method: MethodPredictions) -> list[NDArray[np.bool_]]:
+    """The classes of tested rows whose sizes the default ranking metric gives away, in the first repeat.
+
+    Recall counts the new diseases that were found and missed, and the AUROC of two scores the four cells.
+    """
+    data, k = evaluation.tested.labelled, list_length(evaluation.default_ranking.name)
+    if not k and not _has_two_scores(method):
+        return []
+    cells = np.zeros((4, len(data)), bool)
+    for place in evaluation.repeats[0]:
+        fold, rows = method.folds[place], evaluation.folds[place].rows
+        if k:
+            standings = Standings.of(fold.labels, fold.at_risk, fold.scores)
+            for cell, which in enumerate([standings.in_top(k) > 0, standings.in_top(k) < 1]):
+                cells[cell, rows[standings.row[which]]] = True
+        else:
+            cells[(2 * fold.labels + (fold.scores > fold.scores.min()))[:, 0], rows] = True
+    return list(cells)
+
+
+def list_length(metric: str) -> int:
+    """The k of a metric such as recall@5, or 0."""
+    match = re.search(r"@(\d{1,9})$", metric)
+    return int(match[1]) if match else 0
+
+
+def _has_two_scores(method: MethodPredictions) -> bool:
+    """Or one, in each fold."""
+    return not any(
+        ((fold.scores > fold.scores.min()) & (fold.scores < fold.scores.max())).any() for fold in method.folds
+    )
 
 
 def found_by_k(fold: Predictions, weights: Floats) -> Floats:

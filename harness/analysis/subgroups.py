@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..core.plugins import Metric
 from ..results.cohort import CALIBRATION, TARGET, Group, Size, SubgroupResult, group_label
-from .counts import cases_and_controls, is_tested, patients_by_target
+from .counts import cases_and_controls, is_tested, patients_by_target, ranking_cells
 from .evaluation import Evaluation
 from .groupings import Grouping, by_age, by_sex, by_text
 from .small_counts import SMALL, is_small, patients_among, publishable_parts
@@ -34,6 +34,7 @@ def subgroup_rows(evaluation: Evaluation, methods: Sequence[str], whole: Size) -
     subsets, tested, cohort = _subsets(evaluation, methods), is_tested(evaluation), evaluation.tested
     metrics = [evaluation.default_ranking, *(one for one in evaluation.metrics if one.name in CALIBRATION)]
     case, one_target = np.asarray(cohort.labelled.cases.any(axis=1)), len(cohort.labelled.targets) == 1
+    cells = {one.name: own for one in evaluation.finished if (own := ranking_cells(evaluation, one))}
 
     def rows(grouping: Grouping) -> Iterator[Group]:
         # What Table 1 hides stays hidden, and so does what the tested and the others would give away of each other.
@@ -42,6 +43,7 @@ def subgroup_rows(evaluation: Evaluation, methods: Sequence[str], whole: Size) -
         counted = grouping.publishable(cohort, *classes, hidden=~in_table_one) & (
             "cases" not in whole.withhold
         )
+        shown = {name: grouping.publishable(cohort, *own, hidden=~counted) for name, own in cells.items()}
         nameable, patients = grouping.nameable(cohort, tested), grouping.patients(cohort, tested)
         for level in np.flatnonzero(patients[:-1]):
             member = tested & (grouping.level == level)
@@ -62,6 +64,7 @@ def subgroup_rows(evaluation: Evaluation, methods: Sequence[str], whole: Size) -
                 methods=_measured(subsets, member, metrics) if _enough(evaluation, member) else {},
                 withhold=frozenset(withhold),
                 unlisted=not nameable[level],
+                unshown=frozenset(name for name in shown if not shown[name][level]),
             )
 
     return [row for grouping in _groupings(evaluation) for row in rows(grouping)]

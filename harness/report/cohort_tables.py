@@ -26,7 +26,9 @@ def follow_up_in_words(cohort: CohortResult) -> list[str]:
             "a hidden number" if one is None else counted(one, unit) for one in (after.lost, after.died)
         )
         days = "" if after.mean_days is None else f"{after.mean_days:,.0f} days on average; "
-        sentences.append(f"Follow-up: {days}{lost} lost, {died} died without the outcome.")
+        # No death may mean only that the source records none.
+        deaths = f", {died} {'ended in death' if cohort.several_rows else 'died'} without the outcome"
+        sentences.append(f"Follow-up: {days}{lost} lost{deaths * (after.died != 0)}.")
     return sentences
 
 

@@ -36,7 +36,8 @@ def group_table(
 
     def cell(row: Group, metric: str) -> str:
         if not (figure := row.result(method, metric)):
-            return "too few" if row.methods == {} else HIDDEN if row.cases is None else "n/a"
+            is_hidden = row.cases is None or method not in (row.methods or {})
+            return "too few" if row.methods == {} else HIDDEN if is_hidden else "n/a"
         first = metric == metrics[0]
         return estimate(figure.mean, figure.ci if first or not brief else None, 3 if first else 2)
 

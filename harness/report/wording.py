@@ -45,7 +45,7 @@ def _hides(dataset: DatasetResult) -> bool:
     counts = [
         dataset.patients,
         *(size.cases for size in sizes),
-        *(step.patients for step in dataset.attrition),
+        *(count for step in dataset.attrition for count in (step.patients, step.rows, step.records)),
     ]
     metrics = (figure for method in dataset.methods for figure in method.metrics.values())
     return dataset.hidden or None in counts or any(figure.hidden for figure in metrics)
@@ -131,7 +131,7 @@ def rescaling(dataset: DatasetResult) -> str:
     return f"The scores of {listed(rescaled)} were {how}. Not rescaled: {listed(own)}."
 
 
-def sufficiency(dataset: DatasetResult) -> str:
+def sufficiency(dataset: DatasetResult, settings: Experiment) -> str:
     """How sure the best figure is, and the smallest difference that the run could have found."""
     if not (
         rows := [row for row in dataset.finished if dataset.featured and row.name not in dataset.unshown]
@@ -153,7 +153,9 @@ def sufficiency(dataset: DatasetResult) -> str:
             f"The smallest difference in {metric} that this run could have found between {name} and "
             f"{dataset.reference} is {gap:.3f}{span}.",
             "A true difference of that size is found four times in five, and a smaller one may well be missed.",
-            "To find one half the size takes about four times the patients.",
+            "These figures are for sites like those tested, so more patients at the same sites narrow them little."
+            if settings.protocol == "leave-one-out"
+            else "To find one half the size takes about four times the patients.",
         ]
     return " ".join(sentences)
 

@@ -76,6 +76,7 @@ class Group(Size):
     name: str
     risk: float | None
     methods: dict[str, dict[str, SubgroupResult]] | None  # by method and metric; empty with too few patients
+    unshown: frozenset[str] = Field(default=frozenset(), exclude=True)  # methods whose figures tell of few
 
     @property
     def label(self) -> str:

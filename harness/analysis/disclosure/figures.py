@@ -8,8 +8,8 @@ from ...results.summary import (
     Summary,
 )
 from .methods import publishable_ks
-from .records import rounded, without
-from .summary import dataset_view
+from .records import rounded
+from .summary import dataset_view, tells_of_few
 
 RARE = 0.02  # below this prevalence, three decimals of a risk would not draw a curve
 
@@ -28,8 +28,8 @@ def _dataset_figures(figures: DatasetFigures, dataset: DatasetResult) -> Dataset
     per = 1 if prevalence >= RARE else 10 ** int(-np.log10(prevalence))
     view, methods = dataset_view(dataset), {}
     shown = {one.name: one for one in view.finished}
-    unshown = {one.label for one in dataset.subgroups} - {
-        one.label for one in view.subgroups if one.methods is not None
+    groups = {
+        one.label: one for one in dataset.subgroups if not one.unlisted and "methods" not in one.withhold
     }
     for method in dataset.finished:
         if not shown[method.name].metrics[dataset.ranking_metric].hidden:
@@ -41,5 +41,10 @@ def _dataset_figures(figures: DatasetFigures, dataset: DatasetResult) -> Dataset
             for kind, points in drawn.curves.items():
                 across, up = (per**is_risk for is_risk in RISK_CURVES.get(kind, (0, 0)))
                 curves[kind] = [(x * across, y * up) for x, y in points if kind != "recall" or x in ks]
-            methods[method.name] = drawn.but(curves=curves, subgroups=without(unshown, drawn.subgroups))
+            subgroups = {
+                label: figure
+                for label, figure in drawn.subgroups.items()
+                if label in groups and not tells_of_few(groups[label], method.name, figure)
+            }
+            methods[method.name] = drawn.but(curves=curves, subgroups=subgroups)
     return rounded(figures.but(methods=methods, per=per))

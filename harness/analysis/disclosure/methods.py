@@ -1,6 +1,5 @@
 """The published view of a method's metrics, and of its difference from the reference."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from ...results.summary import (
     MethodResult,
     MetricResult,
 )
+from ..counts import list_length
 from ..small_counts import is_small, publishable_steps
 
 FEWEST_FOLDS = 5  # from fewer, the means of several rates can be solved for each fold's cells
@@ -59,8 +59,7 @@ def _has_small(repeats: Any) -> bool:
 
 def _k(metric: str, counts: MethodCounts) -> int:
     """The length of the list that a metric such as recall@5 counts in, or 0."""
-    match = re.search(r"@(\d{1,9})$", metric)
-    return min(int(match[1]), len(counts.found[0]) - 1) if match and counts.found else 0
+    return min(list_length(metric), len(counts.found[0]) - 1) if counts.found else 0
 
 
 def publishable_ks(method: MethodResult, ranking: str) -> set[int]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ...results.cohort import CALIBRATION, CohortResult, Group
+from ...results.cohort import CALIBRATION, CohortResult, Group, SubgroupResult
 from ...results.summary import (
     DatasetResult,
+    MethodResult,
     RunWarning,
     Summary,
 )
@@ -43,7 +44,13 @@ def dataset_view(dataset: DatasetResult) -> DatasetResult:
         return dataset.but(methods=[one.but(counts=None) for one in dataset.methods])
     # A method's probabilities tell how common the outcome was in training.
     hidden = is_small(*counts.tested, *counts.trained)
-    methods = {method.name: method_view(method, ranking, counts, hidden) for method in dataset.methods}
+    tells_share = dataset.splits == 1 and any(
+        "cases" in size.withhold for part, size in dataset.parts.items() if part in ("training", "tuning")
+    )  # which a constant method's one risk would give
+    methods = {
+        one.name: method_view(one, ranking, counts, hidden or (tells_share and _is_constant(one)))
+        for one in dataset.methods
+    }
     unshown = {
         name for name, method in methods.items() if method.status == "ok" and method.metrics[ranking].hidden
     }
@@ -68,11 +75,26 @@ def dataset_view(dataset: DatasetResult) -> DatasetResult:
     return rounded(withholding(_unnamed(view, unnamed, dataset.targets)))
 
 
+def _is_constant(method: MethodResult) -> bool:
+    cells = method.counts.two_scores if method.counts else []
+    return bool(cells) and not any(cases or controls for cases, _, controls, _ in cells)
+
+
 def _group(row: Group, unshown: set[str]) -> Group:
     """Observed over expected would give the cases, if those are hidden."""
     metrics = CALIBRATION if "cases" in row.withhold else ()
-    methods = without(unshown, row.methods or {})
-    return row.but(methods={name: without(metrics, own) for name, own in methods.items()})
+    methods = {
+        name: without(metrics, own)
+        for name, own in without(unshown, row.methods or {}).items()
+        if not tells_of_few(row, name, next(iter(own.values()), None))
+    }
+    return row.but(methods=None if row.methods and not methods else methods)
+
+
+def tells_of_few(row: Group, method: str, ranking: SubgroupResult | None) -> bool:
+    """The interval of a constant or a perfect score rests on the group's size alone."""
+    is_extreme = ranking is not None and round(ranking.mean, 9) in (0, 0.5, 1)
+    return method in row.unshown or (is_extreme and "cases" in row.withhold)
 
 
 def _redacted(cohort: Studied) -> Studied:

@@ -27,9 +27,8 @@ def question(
     def named(entries: Sequence[str]) -> str:
         return listed([_named(entry, records) for entry in entries])
 
-    ages = f"aged {design.min_age or 0} to {design.max_age}" if design.max_age is not None else ""
     people = [
-        ages or (f"aged {design.min_age} or over" if design.min_age else ""),
+        _ages(design.min_age, design.max_age),
         f"with {named(outcome.among)}" if outcome.among else "",
         f"without {named(outcome.exclude)}" if outcome.exclude else "",
     ]
@@ -37,9 +36,15 @@ def question(
         title,
         _outcome(outcome, targets, named),
         _period(design),
-        f"people {', '.join(filter(None, people))}" if any(people) else "people of any age",
+        f"people {', '.join(filter(None, people))}" if any(people) else "people of all ages",
         _cutoff(design, named),
     )
+
+
+def _ages(youngest: float | None, oldest: float | None) -> str:
+    if oldest is None:
+        return f"aged {youngest} or over" if youngest else ""
+    return f"aged {youngest} to {oldest}" if youngest else f"aged {oldest} or under"
 
 
 def _named(entry: str, records: SourceRecords) -> str:

@@ -68,6 +68,7 @@ def analysis(summary: Summary) -> dict[str, str]:
         else "when to stop; no setting was searched"
     )
     weights = " Those lost to follow-up are left out, and the rest are weighted for them in every figure."
+    sites = f"from one {asked.by} to another and " * (asked.protocol == "leave-one-out")
     return {
         "Split": f"The same for every method: {protocol(datasets[0].but(external=None), asked)}."
         + (
@@ -82,6 +83,7 @@ def analysis(summary: Summary) -> dict[str, str]:
         "log-odds keeps them, shifted only for how the rows were sampled or weighted, and one that gives risks keeps "
         "them as they are. harness does not rebalance the classes, though a method may. A patient is flagged whose "
         "risk is above the average in training.",
-        "Intervals and tests": "They come from the variation between patients, with a patient's rows or a matched "
-        "set as one unit. Each method is compared with the reference on the same patients, with Holm's adjustment.",
+        "Intervals and tests": f"They come from the variation {sites}between patients, with a patient's rows or a "
+        "matched set as one unit. Each method is compared with the reference on the same patients, with Holm's "
+        "adjustment.",
     }

@@ -5,6 +5,7 @@ import shlex
 
 import tomli_w
 
+from ...analysis.redaction import without_paths
 from ...results.experiment import FROM_PYTHON, default_name, is_study_file, swept
 from ...results.summary import Summary
 from ..markup import Table
@@ -44,7 +45,7 @@ def command(summary: Summary) -> str:
 
 
 def _options(summary: Summary) -> dict[str, list[str]]:
-    """Each option that applies, with its values as text."""
+    """Each option that applies, with its values as text. A summary of version 1 may hold absolute paths."""
     asked = summary.settings
     given = asked.model_dump(exclude={"uses", "dataset_names", "defaults", "paths", "plugins"}) | {
         "methods": [f"{name}={asked.uses[name]}" if name in asked.uses else name for name in asked.methods]
@@ -66,7 +67,7 @@ def _options(summary: Summary) -> dict[str, list[str]]:
     if asked.model:
         given = {name: given[name] for name in OF_VALIDATE}
     return {
-        name: list(map(str, value if isinstance(value, list) else [value]))
+        name: [without_paths(str(one)) for one in (value if isinstance(value, list) else [value])]
         for name, value in given.items()
         if value not in (None, [])
     }

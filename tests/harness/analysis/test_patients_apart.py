@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluations import cohort_with, evaluation_of
+from evaluations import METRICS, cohort_with, evaluation_of
 from harness import Attrition
 from harness.analysis.cohort import cohort_result
 from harness.analysis.disclosure import published
@@ -19,7 +19,9 @@ from harness.analysis.small_counts import headcounts
 from harness.analysis.warnings import recorded_warnings
 from harness.core.cohort import FollowUp, Question
 from harness.engine.splits import Split
+from harness.report.cohort_tables import follow_up_in_words
 from harness.report.formats import render
+from harness.report.groups import group_table
 from harness.results.figures import Figures
 from records import summary
 
@@ -116,7 +118,7 @@ def test_the_flow_adds_up_and_withholds_rows_of_few_patients():
     cohort = of_patients(person, person < 30, attrition=steps, follow_up=FollowUp(40, 18, 300.0))
     exact, shown = exact_and_shown(cohort)
     assert (exact.in_source, shown.in_source) == (130, 130)
-    assert [step.rows for step in shown.attrition] == [70, None]
+    assert [step.rows for step in shown.attrition] == [None, None]  # or their sum would give the second
     assert (shown.follow_up.lost, shown.follow_up.died) == (None, None)  # 18 rows may be nine patients'
 
 
@@ -250,3 +252,77 @@ def test_a_study_is_published_without_hosts_queries_and_absolute_paths(simulated
         {"path": "people.csv"},
         {"path": "records/*.csv"},
     ]
+
+
+def test_the_rows_of_few_do_not_follow_from_the_dates_times_the_source():
+    person = np.arange(200) // 2  # on two dates
+    few, other = Attrition("excluded", 3, rows=6, touched=3), Attrition("ill", 40, rows=80, touched=40)
+    large = Attrition("young", 100, rows=200, touched=100)
+    _, shown = exact_and_shown(of_patients(person, person < 30, attrition=[few, other, large]))
+    assert (shown.in_source, [step.rows for step in shown.attrition]) == (243, [None, None, 200])
+
+
+def test_the_rows_do_not_give_a_source_that_is_hidden():
+    person = np.append(np.arange(300), [0, 1, 2])
+    steps = [Attrition("young", 50, rows=397, touched=347)]
+    _, shown = exact_and_shown(of_patients(person, np.arange(303) % 3 == 0, attrition=steps))
+    assert (shown.patients, shown.in_source, shown.attrition[0].rows) == (None, None, None)
+
+
+def sites_with_figures(evaluation, method):
+    """In the summary and in the plots, which must agree."""
+    exact = summary(leaderboard(evaluation, seed=0))
+    plotted = published(Figures(datasets=[figures(evaluation)]), exact).datasets[0].methods[method].subgroups
+    rows = [row for row in published(exact).datasets[0].subgroups if row.variable == "site"]
+    names = [row.name for row in rows if row.result(method, evaluation.default_ranking.name)]
+    assert [f"site: {name}" for name in names] == [label for label in plotted if label.startswith("site")]
+    return names
+
+
+def test_an_interval_that_rests_on_a_hidden_count_alone_is_withheld():
+    site, ill = np.repeat(["a", "b", "c"], [300, 90, 15]), np.arange(405) % 3 == 0
+    noise = np.random.default_rng(0).normal(size=405)
+    scores = {"ref": ill + noise, "constant": np.zeros(405), "perfect": 99 * ill + noise}
+    cohort = of_patients(np.arange(405), ill, strata={"site": site})
+    evaluation = evaluation_of(cohort, scores, subgroups=["site"])
+    assert [sites_with_figures(evaluation, name) for name in scores] == [["a", "b"], ["a"], ["a"]]
+
+
+def test_two_scores_do_not_give_a_sites_small_cell():
+    site, ill = np.repeat(["a", "b", "c"], [600, 240, 120]), np.arange(960) % 2 == 0
+    flagged = (np.arange(960) % 4 < 2) & (np.arange(960) < 852)  # three cases of c
+    cohort = of_patients(np.arange(960), ill, strata={"site": site})
+    evaluation = evaluation_of(cohort, {"ref": flagged - 0.5}, subgroups=["site"])
+    assert sites_with_figures(evaluation, "ref") == ["a"]
+
+
+def test_recall_does_not_count_the_few_that_a_site_missed():
+    site, labels = np.repeat(["a", "b", "c"], [600, 240, 120]), np.eye(3, dtype=bool)[np.arange(960) % 3]
+    missed = (np.arange(960) % 2 == 0) & (np.arange(960) < 848)  # four of c
+    cohort = of_patients(np.arange(960), labels, strata={"site": site})
+    scores = {"ref": (labels ^ missed[:, None]) * 1.0}
+    evaluation = evaluation_of(cohort, scores, ranking=METRICS["recall@1"], subgroups=["site"])
+    assert sites_with_figures(evaluation, "ref") == ["a"]
+    shown = published(summary(leaderboard(evaluation, seed=0))).datasets[0]
+    cells = {row[0]: row[-1] for row in group_table(shown, shown.subgroups, "ref").rows}
+    assert cells["site: a"].startswith("0.500") and cells["site: c"] == "hidden"
+
+
+@pytest.mark.parametrize(("tuning", "hidden"), [(15, True), (60, False)])
+def test_a_constant_risk_does_not_give_the_few_cases_that_it_was_fitted_to(tuning, hidden):
+    rows, ill = np.arange(600), np.arange(600) % 3 == 0
+    scores = {"ref": ill + np.random.default_rng(0).normal(size=600), "constant": np.zeros(600)}
+    split = Split(rows[tuning:300], rows[:tuning], rows[300:])
+    exact = summary(leaderboard(evaluation_of(of_patients(rows, ill), scores, [split]), seed=0))
+    found = {
+        one.name: one.metrics["observed-expected"].hidden for one in published(exact).datasets[0].methods
+    }
+    assert found == {"ref": False, "constant": hidden}
+
+
+@pytest.mark.parametrize(
+    ("died", "words"), [(0, "lost."), (30, "lost, 30 patients died without the outcome.")]
+)
+def test_a_source_with_no_deaths_is_not_said_to_have_had_none(died, words):
+    cohort = of_patients(np.arange(90), np.arange(90) < 40, follow_up=FollowUp(20, died, 300.0))
+    assert follow_up_in_words(cohort_result(cohort))[-1].endswith(f"20 patients {words}")

@@ -73,6 +73,14 @@ RUNS = {  # each with what its page must say, in order
         temporal,
         ["Training: 320 patients", "Test: 80 patients", "Training 320 patients", "Test 80 patients"],
     ),
+    "sites": (
+        lambda: (
+            METHODS,
+            cohort(strata={"ward": np.repeat(["a", "b", "c", "d"], 100)}),
+            {"protocol": "leave-one-out", "by": "ward"},
+        ),
+        ["for sites like those tested", "ward: a 100", "from one ward to another and between patients"],
+    ),
     "external": (
         external,
         [
@@ -236,3 +244,12 @@ def test_what_the_page_gives_repeats_the_run_of_a_study_elsewhere(cli, monkeypat
     again = json.loads(printed)
     assert code == 0 and numbers(again) == numbers(first.summary)
     assert again["datasets"][0]["digest"] == first.summary["datasets"][0]["digest"]
+
+
+def test_the_page_of_a_first_version_names_no_absolute_path_and_no_file_that_it_lacks():
+    folder = shutil.copytree(Path(__file__).parents[2] / "stored/1/run", Path("old"))
+    content = json.loads((folder / "summary.json").read_text())
+    content["settings"]["set"] = {"toy.path": "/srv/ward-7/stays.csv"}
+    (folder / "summary.json").write_text(json.dumps(content))
+    text = harness.write_report(folder).read_text()
+    assert "toy.path=stays.csv" in text and "ward-7" not in text and "experiment.toml" not in text
