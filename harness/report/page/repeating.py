@@ -75,16 +75,18 @@ def _options(summary: Summary) -> dict[str, list[str]]:
 
 def _datasets(summary: Summary) -> dict[str, str]:
     """A study that came from Python is given a file's name."""
-    defined = {one.name for one in summary.datasets if one.study}
+    defined, asked = {one.name for one in summary.datasets if one.study}, summary.settings
     return {
-        name: f"{name}.toml" if spec == FROM_PYTHON["dataset"] and name in defined else spec
-        for name, spec in summary.settings.datasets.items()
+        name: f"{name}.toml"
+        if spec in FROM_PYTHON.values() and defined & set(swept(name, asked.sweep))
+        else spec
+        for name, spec in asked.datasets.items()
     }
 
 
 def _test_dataset(summary: Summary) -> str | None:
     spec, external = summary.settings.test_dataset, summary.datasets[0].external
-    return "external.toml" if spec == FROM_PYTHON["dataset"] and external and external.study else spec
+    return "external.toml" if spec in FROM_PYTHON.values() and external and external.study else spec
 
 
 def _text(value: object) -> str:

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -215,7 +216,8 @@ def test_every_warning_is_on_the_page_and_whole_only_in_private():
         assert quotes == [file == folder / "private/summary.json"] * 2
 
 
-def test_what_the_page_gives_repeats_the_run_of_a_study_elsewhere(cli, monkeypatch):
+@pytest.mark.parametrize("as_dict", [False, True])
+def test_what_the_page_gives_repeats_the_run_of_a_study_elsewhere(cli, monkeypatch, as_dict):
     random = np.random.default_rng(0)
     write_csv("patients.csv", "id,birth,sex", [(who, 1930 + who % 50, "FM"[who % 2]) for who in range(150)])
     events = [
@@ -226,6 +228,7 @@ def test_what_the_page_gives_repeats_the_run_of_a_study_elsewhere(cli, monkeypat
     study = write_study(
         design=LANDMARK | {"min_age": 30}, events={"path": str(Path("events.csv").absolute())}
     )
+    study = tomllib.loads(Path(study).read_text()) if as_dict else study
     options = {"set": {"study.history_days": 200, "mine.sign": -1}, "folds": 3, "seed": 4, "margin": 0.1}
     first = harness.run(
         "mine=means,age-sex", study, plugin=shutil.copy(TOYS, "toys.py"), debug=True, **options
