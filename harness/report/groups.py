@@ -45,7 +45,7 @@ def group_table(
         [
             row.label,
             *(count(getattr(row, field)) for field in counts.values()),
-            *[HIDDEN if row.risk is None else percent(row.risk)] * risks,
+            *[HIDDEN if row.risk is None else "0%" if row.cases == 0 else percent(row.risk)] * risks,
             *(cell(row, metric) for metric in metrics),
         ]
         for row in groups

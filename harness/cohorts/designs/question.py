@@ -48,8 +48,9 @@ def _ages(youngest: float | None, oldest: float | None) -> str:
 
 
 def _named(entry: str, records: SourceRecords) -> str:
+    """By the published tables if they can, since the source's name for a rare code is one patient's cell."""
     code = normalise_code(entry)
-    name = records.events.names.get(code) or code_name(code)
+    name = code_name(code) or records.events.names.get(code)
     return EVENTS.get(code) or (f"{name} ({entry})" if name else entry)
 
 

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from ...analysis.disclosure.records import DECIMALS
 from ...results.figures import RISK_CURVES, Points
 from .chart import COLOURS, GUIDE, QUIET, Axis, Chart, Look, Series, decimal, shortened
 from .dataset import OTHER, PlottedDataset
 
 FAINT = Look("#c5ccd4", 1)
+LEAST_FALL = 10 * 0.1**DECIMALS  # of a loss that was rounded
 
 
 def roc(dataset: PlottedDataset) -> Chart | None:
@@ -60,7 +62,7 @@ def recall(dataset: PlottedDataset) -> Chart | None:
 
 
 def training(dataset: PlottedDataset) -> list[Chart]:
-    """One for each method that reports its losses."""
+    """One for each method that reports its losses, unless their rounding is all that it would show."""
     charts = []
     for name, drawn in dataset.figures.methods.items():
         if drawn.training and drawn.training.losses:
@@ -70,6 +72,8 @@ def training(dataset: PlottedDataset) -> list[Chart]:
                 for part, points in drawn.training.losses.items()
             ]
             xs, ys = zip(*(point for one in series for point in one.points), strict=True)
+            if not dataset.result.simulated and max(ys) - min(ys) < LEAST_FALL:
+                continue
             x, y = (
                 Axis(drawn.training.step.capitalize(), [0, round(max(xs))]),
                 Axis("Loss in the first fold", ys),

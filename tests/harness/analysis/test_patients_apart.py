@@ -326,3 +326,10 @@ def test_a_constant_risk_does_not_give_the_few_cases_that_it_was_fitted_to(tunin
 def test_a_source_with_no_deaths_is_not_said_to_have_had_none(died, words):
     cohort = of_patients(np.arange(90), np.arange(90) < 40, follow_up=FollowUp(20, died, 300.0))
     assert follow_up_in_words(cohort_result(cohort))[-1].endswith(f"20 patients {words}")
+
+
+def test_a_group_with_no_case_has_no_risk():
+    site, ill = np.repeat(["a", "b"], [300, 60]), np.arange(360) < 100
+    _, shown = exact_and_shown(of_patients(np.arange(360), ill, strata={"site": site}), subgroups=["site"])
+    risks = {row[0]: row[3] for row in group_table(shown, shown.subgroups, "ref").rows}
+    assert (risks["site: a"], risks["site: b"]) == ("33.3%", "0%")

@@ -159,9 +159,26 @@ def test_a_range_follows_the_order_of_the_tabular_list():
     assert found == [[0], [0, 1], [2, 3]]
 
 
+@pytest.mark.parametrize(
+    ("code", "title"),
+    [
+        ("icd9:428", "Heart failure"),
+        ("icd9:401", "Essential hypertension"),
+        ("icd10:E11", "Type 2 diabetes mellitus"),
+        ("icd10:I48", "Atrial fibrillation"),  # and flutter
+        ("icd10:J45", "Asthma"),
+        ("icd10:G43", "Migraine"),
+        ("icd10:K21", "Gastro-esophageal reflux disease"),
+    ],
+)
+def test_a_category_has_its_title_in_the_tabular_list(code, title):
+    assert code_name(code) == title
+
+
 def test_a_code_that_the_tables_lack_is_called_after_a_relative_and_a_sources_own_name_comes_first():
-    assert code_name("icd9:428") == code_name("icd10:I50.0") == "Heart failure or a related code"
-    assert code_name("icd9:401") == "Essential hypertension or a related code"
+    assert code_name("icd10:I50.0") == "Heart failure or a related code"
+    assert code_name("icd10:C50") == "Malignant neoplasm or a related code"  # and not of one side or sex
+    assert code_name("icd9:820").endswith("related code")  # its unspecified child is an open fracture
     assert code_name("icd10pcs:BW00ZZZ") == "Plain Radiography of Abdomen"
     assert code_name("icd9:714.0", {"icd9:714.0": "RA"}) == "RA"
     assert code_name("icd9:714.0", {"snomed:1": "RA"}) == "Rheumatoid arthritis"

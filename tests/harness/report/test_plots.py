@@ -14,6 +14,7 @@ from browser import chromium
 from harness.report.page import page_files, render_page
 from harness.report.plots import export
 from harness.report.plots.chart import Axis, Chart, Look, Series
+from harness.results.figures import MethodFigures, TrainingCurve
 from records import dataset, figures, method, summary
 
 ROC = [(0, 0), (0.2, 0.6), (1, 1)]
@@ -132,3 +133,12 @@ def test_a_users_settings_and_a_home_that_cannot_be_written_change_nothing_and_p
     )
     assert (done.stderr, done.stdout) == (b"", export({"a": CHART})["a.svg"])
     assert "名前 $x_$" in texts(fromstring(done.stdout))
+
+
+@pytest.mark.parametrize(("last", "drawn"), [(0.361, False), (0.3, True)])
+def test_a_loss_is_not_drawn_where_it_moves_by_little_more_than_its_rounding(last, drawn):
+    run = summary(dataset(method("ref", 0.7)).but(simulated=False))
+    [own] = (plotted := figures(run)).datasets
+    curve = TrainingCurve(step="epoch", losses={"tuning": [(1, 0.363), (2, last)]})
+    own = own.but(methods={"ref": MethodFigures(curves={}, subgroups={}, training=curve)})
+    assert any("training" in path for path in render_page(run, plotted.but(datasets=[own]))) == drawn

@@ -1,5 +1,5 @@
 import pytest
-from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, three_patients
+from studies import EVENTS, LANDMARK, OUTCOME, PATIENTS, three_patients, write_csv
 
 import harness
 
@@ -18,3 +18,13 @@ def test_the_question_gives_the_ages_as_people_say_them(ages, words):
     source = {"patients": PATIENTS, "events": [EVENTS]}
     cohort = harness.cohort({"source": source, "outcome": OUTCOME, "design": LANDMARK | ages})
     assert cohort.question.population == words
+
+
+def test_an_icd_code_is_not_named_by_one_patients_cell():
+    three_patients()
+    events = [("a", "2008-03-04", "401.9", ""), ("a", "2009-05-20", "714.0", "Ann's hands")]
+    events += [("b", "2008-07-25", "401.9", ""), ("b", "2010-01-30", "401.9", "")]
+    write_csv("events.csv", "id,date,code,name", events)
+    source = {"patients": PATIENTS, "events": [EVENTS | {"name": "name"}]}
+    cohort = harness.cohort({"source": source, "outcome": OUTCOME, "design": LANDMARK})
+    assert cohort.question.outcome == "a first record of Rheumatoid arthritis (icd9:714.0)"
