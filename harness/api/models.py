@@ -92,8 +92,8 @@ def predict(
     known = dict(zip(model.targets, model.target_codes, strict=True)), model.study, model.ages
     eligibility = Eligibility(model.window.history_days, *() if everybody else known)
     people = people_on(source := read_study(dataset), day, eligibility)
+    model.check_records(source.path.name, people.histories)
     histories = model.respelt(people.histories)
-    model.warn_of_other_records(source.path.name, histories)
     log.info("Scoring")
     scores = model.scores(histories)
     columns = {

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..core.errors import BadInput
 from ..core.histories import Histories
 from ..sources.database import open_database
-from ..sources.parsing.days import FUTURE, PAST, day_of
+from ..sources.parsing.days import FUTURE, PAST, date_of, day_of
 from ..sources.patients import Patients
 from .code_index import CodeIndex
 from .designs import SHIFTED, landmark
@@ -54,6 +54,12 @@ def people_on(source: Study, day: date, eligibility: Eligibility) -> People:
     with open_database() as database, open_records(database, source) as records:
         if records.events.shifted_dates:
             raise shifted
+        if day_of(day) > records.periods.source_end:
+            raise BadInput(
+                f"{name} observes nobody after {date_of(records.periods.source_end)}, so nobody can be scored on "
+                f"{day}. Give the last day as --date. Or, if the records are complete up to {day}, make that the "
+                "patients' end of observation."
+            )
         try:
             rules = _rules(records, eligibility)
         except BadInput as error:

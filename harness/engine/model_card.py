@@ -17,6 +17,8 @@ from ..results.model_card import Bound, Equation, Line, ModelCard, ScoredRule, T
 from .plan import as_json
 from .saved import FittedModel
 
+NEAR = 5e-7  # relative: what float32, or a bound's seven printed digits, may not tell apart
+
 
 def model_card(model: FittedModel) -> ModelCard:
     calibration, described = model.calibration, model.model.describe()
@@ -66,8 +68,7 @@ def _equation(description: Description, names: Mapping[str, str]) -> Equation:
     def bound(condition: Condition) -> Bound:
         column = condition.column
         above, at_most = (
-            None if edge is None else round(edge * column.scale + column.centre, 12)
-            for edge in (condition.above, condition.at_most)
+            None if edge is None else _in_units(edge, column) for edge in (condition.above, condition.at_most)
         )
         return Bound(**about(column), above=above, at_most=at_most)
 
@@ -81,3 +82,14 @@ def _equation(description: Description, names: Mapping[str, str]) -> Equation:
         ],
         note=description.note,
     )
+
+
+def _in_units(edge: float, column: Column) -> float:
+    """A missing value, or a round one, can lie on a tree's edge. The bound leaves it on the model's side."""
+    bound = round(edge * column.scale + column.centre, 12)
+    rounded, slack = float(f"{bound:.6g}"), NEAR * (max(abs(bound), abs(column.centre)) or column.scale)
+    for near, held in ((column.missing, column.missing), (rounded, float(np.float32(rounded)))):
+        if near is not None and held is not None and abs(bound - near) <= slack:
+            below = float(np.float32((held - column.centre) / column.scale)) <= edge
+            return near if below else near - 4 * slack
+    return bound

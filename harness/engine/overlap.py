@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.cohort import Cohort
-from .fingerprints import data_digest, digest
+from .fingerprints import digest
 
 FEWEST_COUNTERS = 256
 STANDARD_ERRORS = 4  # so that one validation in 30,000 is doubted by chance
+DOUBT = 2  # standard errors
 LEAST_SHARE = 0.01  # different people now and then have the same id, sex and birth
 
 
@@ -24,15 +25,16 @@ LEAST_SHARE = 0.01  # different people now and then have the same id, sex and bi
 class PatientSketch:
     counters: NDArray[np.int16]
     whole: str  # a digest of all the patients together, for a cohort too small for the counters
+    # Unlike them it is exact: whoever knows all the other patients can test for one.
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
         hashes = _hashes(cohort)
         size = max(len(hashes), FEWEST_COUNTERS)
         place, sign = _cells(hashes, size)
-        random = np.random.default_rng(
-            int(data_digest(cohort.labelled), 16)
-        )  # secret to all without the data
+        histories = cohort.labelled.histories
+        secret = digest("noise", hashes, histories.code, histories.days_before)  # no output gives this one
+        random = np.random.default_rng(int(secret, 16))
         noise = np.subtract(*random.geometric(1 - np.exp(-1), (2, size)))
         return cls((np.bincount(place, sign, size) + noise).astype(np.int16), digest(hashes))
 
@@ -41,10 +43,19 @@ class PatientSketch:
         hashes = _hashes(cohort)
         if digest(hashes) == self.whole:
             return 1.0
-        theirs = np.bincount(*_cells(hashes, len(self.counters)), len(self.counters))
-        shared, error = theirs @ self.counters, np.linalg.norm(theirs) * self.counters.std()
-        share = min(float(shared) / len(hashes), 1.0)
+        shared, error = self._shared(hashes)
+        share = min(shared / len(hashes), 1.0)
         return share if shared > STANDARD_ERRORS * error and share > LEAST_SHARE else 0.0
+
+    def can_tell(self, cohort: Cohort) -> bool:
+        """Whether its patients are surely not mostly in the sketch, which a small cohort leaves open."""
+        shared, error = self._shared(hashes := _hashes(cohort))
+        return shared + DOUBT * error < len(hashes) / 2
+
+    def _shared(self, hashes: NDArray[np.uint64]) -> tuple[float, float]:
+        """An estimate of how many of these are in the sketch, and its standard error."""
+        theirs = np.bincount(*_cells(hashes, len(self.counters)), len(self.counters))
+        return float(theirs @ self.counters), float(np.linalg.norm(theirs) * self.counters.std())
 
 
 def _hashes(cohort: Cohort) -> NDArray[np.uint64]:

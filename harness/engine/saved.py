@@ -29,6 +29,7 @@ from .parameters import parameters_of, restored
 from .plan import Plan, Variant
 from .plugin_errors import calling_plugin
 from .registry import Registry
+from .usual import Usual
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ PARTS = {
     "sampling": Sampling,
     "question": Question,
     "patients": PatientSketch,
+    "usual": Usual,
 }
 
 
@@ -64,6 +66,7 @@ class FittedModel:
     ages: tuple[int, int] | None = None  # of the training rows, unless a study's rules chose those
     names: Mapping[str, str] = field(default_factory=dict)  # of codes, as the source gave them
     patients: PatientSketch | None = None
+    usual: Usual = field(default_factory=Usual)
 
     def scores(self, histories: Histories) -> NDArray[np.float64]:
         """Patients x targets; higher is more at risk."""
@@ -83,10 +86,15 @@ class FittedModel:
             else histories.renamed(respell)
         )
 
-    def warn_of_other_records(self, name: str, histories: Histories) -> None:
+    def check_records(self, name: str, histories: Histories) -> None:
+        """Says how they differ from those of training, and refuses those that the model would mostly misread."""
+        if IGNORES_VALUES not in self.notes:
+            self.usual.require_same_units(name, histories, trained_spelling(self.codes), self.codes)
+        histories = self.respelt(histories)
         warn_of_unseen_codes(name, histories, self.codes)
         if absent := sorted(set(map(kind_of, self.codes)) - set(map(kind_of, histories.codes))):
             log.warning("%s has no %s codes, though the training data had", name, " or ".join(absent))
+        self.usual.warn_of_absent_codes(name, histories)
 
     @property
     def gives_risk(self) -> bool:
@@ -178,6 +186,7 @@ def train_model(plan: Plan, variant: Variant, *, to_save: bool) -> FittedModel:
         _ages(data.histories.age) if not study or study["design"]["kind"] == "given" else None,
         dict(cohort.code_names),
         PatientSketch.of(cohort),
+        Usual.of(data.histories),
     )
 
 

@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..analysis.calibration import calibrated, weight_of
 from ..analysis.evaluation import Evaluation, MethodPredictions
@@ -25,6 +26,10 @@ NOT_A_VALIDATION = (
 CANNOT_TELL = (
     "The model's file is from an earlier release, and cannot tell whether it was trained on these patients. "
     "If it was, this is not a validation"
+)
+TOO_FEW = "There are too few patients to tell whether the model was trained on them. If so, this is not a validation"
+OTHER_AGES = (
+    "Many of these patients are younger or older than the model is for, and predict would not score them"
 )
 
 
@@ -58,12 +63,16 @@ def _prepared(name: str, cohort: Cohort, model: FittedModel) -> Cohort:
     cohort = on_targets_of(
         Predicted("the model", model.targets, model.target_codes, model.window, model.study), cohort, name
     )
-    model.warn_of_other_records(name, model.respelt(cohort.labelled.histories))
+    model.check_records(name, cohort.labelled.histories)
     notes = []
     if model.patients is None:
         notes.append(CANNOT_TELL)
     elif share := model.patients.share_in(cohort):
         notes.append(NOT_A_VALIDATION.format("these are" if share > 0.9 else "some of these are"))
+    elif not model.patients.can_tell(cohort):
+        notes.append(TOO_FEW)
+    if _has_other_ages(model, cohort.labelled.histories.age):
+        notes.append(OTHER_AGES)
     for note in notes:
         log.warning("%s", note, extra={"wording": note})
     if model.simulated and not cohort.simulated:
@@ -73,3 +82,10 @@ def _prepared(name: str, cohort: Cohort, model: FittedModel) -> Cohort:
             "the model was trained at a sampled ratio of cases to controls, so its probabilities are not risks"
         )
     return replace(cohort, notes=(*notes, *cohort.notes))
+
+
+def _has_other_ages(model: FittedModel, age: NDArray[np.float32]) -> bool:
+    """In over a tenth of the rows."""
+    design = (model.study or {}).get("design", {})
+    youngest, oldest = model.ages or (design.get("min_age") or 0, design.get("max_age") or math.inf)
+    return int(((age < youngest - 0.01) | (age > oldest + 1.01)).sum()) > len(age) / 10

@@ -50,6 +50,7 @@ def per_target(
     `balanced` says that its scores ignore how common the target is. With several targets, each one's scores
     are then standardised on the training patients and shifted by its log-odds, so that a patient's targets
     can be ranked against each other. `early_stopping` passes `eval_set=[(x, y)]` from the tuning part.
+    If the classifier has `uses_tuning = False`, `harness fit` gives it every row and an empty `eval_set`.
     `dense` turns sparse features into a NumPy array.
     """
     make = classifier if callable(classifier) else partial(deepcopy, classifier)
@@ -74,7 +75,7 @@ class PerTarget:
 
     @property
     def uses_tuning(self) -> bool:
-        return self.early_stopping
+        return self.early_stopping and getattr(self.make_classifier(), "uses_tuning", True)
 
     def fit(self, train: Labelled, tuning: Labelled) -> FitReport:
         self.features.fit(train.histories)
@@ -87,9 +88,10 @@ class PerTarget:
             if y.all() or not y.any() or 0 in getattr(rows, "shape", ()):
                 self.shift[target] = prior
                 continue
-            options: dict[str, Any] = (
-                {"eval_set": [_at_risk(x_tuning, tuning, target)]} if self.early_stopping else {}
-            )
+            options: dict[str, Any] = {}
+            if self.early_stopping:
+                held_out = len(tuning) or self.uses_tuning
+                options["eval_set"] = [_at_risk(x_tuning, tuning, target)] if held_out else []
             self.classifiers[target] = classifier = self.make_classifier()
             if train.groups is not None and "groups" in signature(classifier.fit).parameters:
                 options["groups"] = train.groups[train.at_risk[:, target]]

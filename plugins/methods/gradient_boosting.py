@@ -2,7 +2,8 @@
 
 Its columns are the counts of each code, category and chapter; each category's count in the last 30, 180 and
 365 days; how recently each category was seen; the use of care; age and sex; and the last, mean, lowest and
-highest of each value. It stops early on the tuning part.
+highest of each value. It stops early on the tuning part. With none, as in `harness fit`, cross-validation finds
+when to stop, and it then learns from every row in smaller steps, so that little depends on the columns drawn.
 """
 
 from collections.abc import Callable, Sequence
@@ -39,6 +40,7 @@ WINDOWS = (30, 180, 365)
 MIN_PATIENTS = 10  # a rarer column could not fill a leaf
 SAMPLE = 20_000  # patients on whom columns are compared
 MOST_TREES, PATIENCE = 2000, 30
+FOLDS, SMALLER_STEPS = 5, 5  # without a tuning part
 
 
 def build(
@@ -114,13 +116,25 @@ class Booster:
     settings: dict[str, Any]
     trees: Any = field(default=None, repr=False)
     report: FitReport | None = None
+    uses_tuning = False
 
-    def fit(self, x: sparse.csr_array, y: NDArray, eval_set: list[tuple[sparse.csr_array, NDArray]]) -> None:
+    def fit(
+        self,
+        x: sparse.csr_array,
+        y: NDArray,
+        eval_set: list[tuple[sparse.csr_array, NDArray]],
+        groups: NDArray | None = None,
+    ) -> None:
         import lightgbm
 
         leaves = self.settings["num_leaves"] or int(np.clip(np.sqrt(np.bincount(y).min()) / 5, 4, 31))
         settings = self.settings | {"num_leaves": leaves}
         train = lightgbm.Dataset(sparse.csr_matrix(x), y, params=settings)
+        if not eval_set:
+            trees = _best_count(settings, train, np.arange(len(y)) if groups is None else groups, y)
+            slower = settings | {"learning_rate": settings["learning_rate"] / SMALLER_STEPS}
+            self.trees = lightgbm.train(slower, train, trees * SMALLER_STEPS)
+            return
         tuning = [
             train.create_valid(sparse.csr_matrix(rows), labels) for rows, labels in eval_set if len(labels)
         ]
@@ -161,6 +175,20 @@ class Booster:
 
     def _roots(self) -> list[dict[str, Any]]:
         return [tree["tree_structure"] for tree in self.trees.dump_model()["tree_info"]]
+
+
+def _best_count(settings: dict[str, Any], train: Any, groups: NDArray, y: NDArray) -> int:
+    """Of trees, by cross-validation that no seed moves. Each fold has its share of the patients who are cases."""
+    import lightgbm
+
+    patient = np.unique(groups, return_inverse=True)[1]
+    if patient.max() + 1 < FOLDS:
+        return PATIENCE
+    fold = np.argsort(np.argsort(np.bincount(patient, y), kind="stable"))[patient] % FOLDS
+    folds = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in range(FOLDS)]
+    stop = lightgbm.early_stopping(PATIENCE, verbose=False)
+    losses = lightgbm.cv(settings | {"seed": 0}, train, MOST_TREES, folds, callbacks=[stop])
+    return len(losses["valid binary_logloss-mean"])
 
 
 METHOD = Method(

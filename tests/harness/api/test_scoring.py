@@ -228,3 +228,82 @@ def test_copies_of_a_patients_row_do_not_fool_the_choice_of_the_penalty():
     assert (
         model.scores(histories).std() < 0.3
     )  # with a patient's rows in different folds, it learns them by heart
+
+
+def with_tests(tests, unit=None):
+    extract = source(PATIENTS, BEFORE, tests)
+    extract["events"][1] |= {"unit": unit} if unit else {}
+    return {"source": extract}
+
+
+def test_values_in_another_unit_are_refused_or_if_few_named(caplog):
+    in_kpa = TESTS.assign(result=TESTS.result / 7.5, unit="kPa")
+    harness.fit("logistic-regression", study(), "model.zip")
+    for unit in (None, "unit"):
+        with pytest.raises(harness.BadInput, match=r"not in the units .*lab:sbp.*around 17"):
+            harness.predict("model.zip", with_tests(in_kpa, unit), DAY)
+    harness.predict(harness.fit("naive-bayes", study()), with_tests(in_kpa), DAY)  # it reads no value
+
+    trained = study()
+    trained["source"]["events"][1] |= {"frame": TESTS.assign(unit="mmHg"), "unit": "unit"}
+    model = harness.fit("logistic-regression", trained)
+    for other in (with_tests(in_kpa, "unit"), with_tests(TESTS)):
+        with pytest.raises(harness.BadInput, match="training had lab:sbp//mmhg"):
+            harness.predict(model, other, DAY)
+    caplog.clear()
+    harness.predict(model, trained, DAY)
+    assert not caplog.text
+    harness.predict(model, with_tests(pd.concat([in_kpa[:9], TESTS[9:].assign(unit="mmHg")]), "unit"), DAY)
+    assert "not in the units of the training data: lab:sbp//kpa" in caplog.text
+
+
+def test_a_common_code_that_the_records_lack_is_named(caplog):
+    extract = {"source": source(PATIENTS, BEFORE[BEFORE.code != "719.49"], TESTS)}
+    harness.predict(harness.fit("prevalence", study()), extract, DAY)
+    assert f"no record of {PLANTED}, which" in caplog.text
+
+
+@pytest.mark.parametrize("everybody", [False, True])
+def test_a_day_after_the_records_end_is_refused_with_the_last_day(everybody):
+    extract = {"source": source(PATIENTS.assign(end="2009-12-31"), BEFORE[BEFORE.day < DAY], TESTS)}
+    with pytest.raises(harness.BadInput, match=r"nobody after 2009-12-31.*end of observation\.$"):
+        harness.predict(harness.fit("prevalence", study()), extract, DAY, everybody=everybody)
+
+
+def test_the_seed_hardly_moves_lightgbms_risks():
+    cohort = harness.load_dataset(study())
+    models = [harness.fit("lightgbm", cohort, seed=seed) for seed in range(3)]
+    risks = [model.probabilities(model.scores(cohort.labelled.histories)) for model in models]
+    assert np.quantile(np.ptp(risks, axis=0), 0.95) < 0.06
+    assert np.mean(risks) == pytest.approx(cohort.labelled.prevalence[0], abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["lightgbm", "decision-tree"])
+def test_a_value_that_is_missing_or_on_a_bound_goes_the_models_way_even_as_printed(method):
+    model = harness.fit(method, study(), set={"decision-tree.min_leaf": 2} if "tree" in method else {})
+    rules = harness.show(model).card.targets[0].equation.rules
+    for value in [math.nan, *np.arange(100, 160, 0.5)]:
+        tested = not math.isnan(value)
+        patient = harness.Histories(
+            ["lab:sbp"], [0, int(tested)], [0] * tested, [0] * tested, None, [50], [1], [value] * tested
+        )
+
+        def x(read, value=value, tested=tested):
+            if read.low is not None:
+                return np.clip(value, read.low, read.high) if tested else float(f"{read.missing:.7g}")
+            if read.of == "history":
+                return math.log1p(
+                    tested
+                    if "+ events" in read.measure
+                    else 36_500 * (not tested) * ("since" in read.measure)
+                )
+            return {"age": 50, "sex": 1}.get(read.of, tested and read.of.startswith("lab"))
+
+        def holds(bound, x=x):
+            above, at_most = (
+                edge if edge is None else float(f"{edge:.7g}") for edge in (bound.above, bound.at_most)
+            )
+            return (above is None or x(bound) > above) and (at_most is None or x(bound) <= at_most)
+
+        score = sum(rule.points for rule in rules if all(map(holds, rule.when)))
+        assert score == pytest.approx(model.scores(patient)[0, 0], abs=1e-5), value

@@ -70,3 +70,9 @@ def test_the_page_says_so_too_and_gives_the_command_that_repeats_it(cli):
     again = cli(*shlex.split(command)[1:], "--format", "json")[1]
     first, second = (json.loads(text)["datasets"][0]["methods"][0]["metrics"] for text in (out, again))
     assert first == second
+
+
+def test_it_says_when_the_patients_are_of_ages_that_the_model_is_not_for():
+    model = harness.fit("prevalence", study())
+    assert "younger or older" in notes(harness.validate(model, study(1, min_age=None), report=False))
+    assert "younger or older" not in notes(harness.validate(model, study(1), report=False))

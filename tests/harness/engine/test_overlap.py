@@ -39,3 +39,22 @@ def test_one_patient_cannot_be_recognised():
     right = ((evidence[:2000] > 0).mean() + (evidence[2000:] <= 0).mean()) / 2
     assert right < np.e / (1 + np.e) + 0.02
     assert not any(SKETCH.share_in(EVERYBODY[row : row + 1]) for row in range(50))
+
+
+def test_a_small_part_of_the_training_patients_never_passes_for_strangers():
+    for start in range(0, 2000, 40):
+        part = EVERYBODY[start : start + 40]
+        assert SKETCH.share_in(part) or not SKETCH.can_tell(part)
+    assert SKETCH.can_tell(EVERYBODY[3000:3500])
+
+
+def test_the_noise_cannot_be_made_again_from_the_digest_that_a_run_publishes():
+    """Other ids leave that digest as it is."""
+    from harness.engine.overlap import _cells, _hashes
+
+    def noise(cohort):
+        return PatientSketch.of(cohort).counters - np.bincount(*_cells(_hashes(cohort), 500), 500)
+
+    assert not np.array_equal(
+        noise(EVERYBODY[:500]), noise(replace(EVERYBODY[:500], patient=EVERYBODY.patient[500:1000]))
+    )
