@@ -70,7 +70,5 @@ def _fates_in_words(cohort: Cohort) -> Iterator[str]:
         of_any = " of any target" * (len(cohort.labelled.targets) > 1)
         yield f"Risk{of_any}: {100 * risk:.2f} %{', weighted' * (cohort.weight is not None)}"
     if fate := cohort.follow_up:
-        yield (
-            f"Follow-up: {fate.mean_days:,.0f} days on average. {fate.died:,} died without the outcome, "
-            f"and {fate.lost:,} were lost before the horizon"
-        )
+        died = f", and {fate.died:,} died without the outcome" * bool(fate.died)  # the source may record none
+        yield f"Follow-up: {fate.mean_days:,.0f} days on average. {fate.lost:,} were lost before the horizon{died}"

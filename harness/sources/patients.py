@@ -168,9 +168,8 @@ def _sexes(database: Database, table: InputTable, column: str, given: Mapping[st
     sexes = [meanings.get(value.casefold(), -1) for value in found.values]
     if unclear := sorted({value for value in found.values if value.casefold() not in meanings}):
         log.warning(
-            "%s: sex %s is read as unknown. If it is not, set sex_codes, such as %s.",
+            '%s: sex %s is read as unknown. If it is not, set sex_codes, such as { 1 = "male", 2 = "female" }.',
             table.label,
             ", ".join(f'"{value[:20]}"' for value in unclear[:5]),
-            '{ 1 = "male", 2 = "female" }',
         )
     return found.lookup(sex=sexes)

@@ -42,7 +42,7 @@ def load(seed: int, path: Path, outcome: str | list[str] = HEART) -> Cohort:
 
     def dated(table: "pd.DataFrame") -> "pd.DataFrame":
         """Each person's first two years. In a leap year the second ends a day early, so that one horizon fits."""
-        rows = table.join(first[["year", "cutoff"]], on="patient", rsuffix="_first")
+        rows = table.join(first[["year", "cutoff"]].rename(columns={"year": "year_first"}), on="patient")
         rows["later"] = rows["year"] - rows["year_first"]
         rows = rows[rows["later"].between(0, 1)]
         return rows.assign(date=rows["cutoff"] + pd.to_timedelta(YEAR_DAYS * rows["later"], unit="D"))

@@ -40,7 +40,8 @@ WINDOWS = (30, 180, 365)
 MIN_PATIENTS = 10  # a rarer column could not fill a leaf
 SAMPLE = 20_000  # patients on whom columns are compared
 MOST_TREES, PATIENCE = 2000, 30
-FOLDS, SMALLER_STEPS = 5, 5  # without a tuning part
+FOLDS, ENOUGH_CASES = 5, 500  # without a tuning part: folds are tried until they have held out so many
+SMALLER_STEPS, ENOUGH_TREES = 5, 600  # a few large steps would leave much to the seed
 
 
 def build(
@@ -132,8 +133,9 @@ class Booster:
         train = lightgbm.Dataset(sparse.csr_matrix(x), y, params=settings)
         if not eval_set:
             trees = _best_count(settings, train, np.arange(len(y)) if groups is None else groups, y)
-            slower = settings | {"learning_rate": settings["learning_rate"] / SMALLER_STEPS}
-            self.trees = lightgbm.train(slower, train, trees * SMALLER_STEPS)
+            steps = min(max(ENOUGH_TREES // trees, 1), SMALLER_STEPS)
+            slower = settings | {"learning_rate": settings["learning_rate"] / steps}
+            self.trees = lightgbm.train(slower, train, trees * steps)
             return
         tuning = [
             train.create_valid(sparse.csr_matrix(rows), labels) for rows, labels in eval_set if len(labels)
@@ -185,7 +187,8 @@ def _best_count(settings: dict[str, Any], train: Any, groups: NDArray, y: NDArra
     if patient.max() + 1 < FOLDS:
         return PATIENCE
     fold = np.argsort(np.argsort(np.bincount(patient, y), kind="stable"))[patient] % FOLDS
-    folds = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in range(FOLDS)]
+    tried = range(min(-(-ENOUGH_CASES * FOLDS // int(np.bincount(y).min())), FOLDS))
+    folds = [(np.flatnonzero(fold != one), np.flatnonzero(fold == one)) for one in tried]
     stop = lightgbm.early_stopping(PATIENCE, verbose=False)
     losses = lightgbm.cv(settings | {"seed": 0}, train, MOST_TREES, folds, callbacks=[stop])
     return len(losses["valid binary_logloss-mean"])
