@@ -11,7 +11,7 @@ from ..analysis.disclosure import published
 from ..core.declarations import validated
 from ..core.plugins import Method
 from ..engine.datasets import DatasetSpec
-from ..engine.explaining import explained
+from ..engine.models.explaining import explained
 from ..engine.options import Options
 from ..engine.parameters import Settings
 from ..engine.plan import make_plan

@@ -16,13 +16,13 @@ from ..core.declarations import validated
 from ..core.errors import BadInput
 from ..core.plugins import Method
 from ..engine.datasets import DatasetSpec, is_study
-from ..engine.model_card import model_card
+from ..engine.models.card import model_card
+from ..engine.models.saved import FittedModel, model_file, read_model, train_model
 from ..engine.options import Options
 from ..engine.parameters import Settings
 from ..engine.plan import make_plan
 from ..engine.plugin_files import Plugins, read_plugin_files
 from ..engine.registry import load_registry
-from ..engine.saved import FittedModel, model_file, read_model, train_model
 from ..report.model_card import render_card
 from ..results.model_card import ModelCard
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from ..analysis.warnings import recorded_warnings
 from ..engine.datasets import DatasetSpec
 from ..engine.evaluating import summarise
+from ..engine.models.saved import FittedModel
+from ..engine.models.validation import validation
 from ..engine.options import Options
 from ..engine.parameters import Settings
 from ..engine.plan import make_plan
 from ..engine.plugin_files import Plugins
-from ..engine.saved import FittedModel
-from ..engine.validation import validation
 from ..report.run_folder import run_output
 from ..store.outputs import new_or_given
 from .comparison import Comparison, written

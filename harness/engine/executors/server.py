@@ -26,7 +26,9 @@ THREAD_COUNTS = (
     "TF_NUM_INTEROP_THREADS",
     "LOKY_MAX_CPU_COUNT",  # what n_jobs=-1 means
 )
-DEFAULTS = {"OMP_WAIT_POLICY": "PASSIVE"}  # threads that spin make LightGBM tens of times slower beside other work
+DEFAULTS = {
+    "OMP_WAIT_POLICY": "PASSIVE"
+}  # threads that spin make LightGBM tens of times slower beside other work
 FIXED = {
     "PYTHONHASHSEED": "0",  # the order of a set must not differ between workers
     "PYTHONUNBUFFERED": "1",
@@ -52,7 +54,13 @@ _running: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
 def environment(threads: int) -> dict[str, str]:
     """This process's variables as they are now, for a worker with so many threads."""
     path = os.pathsep.join(map(os.path.abspath, sys.path))
-    return {**DEFAULTS, **os.environ, **dict.fromkeys(THREAD_COUNTS, str(threads)), **FIXED, "PYTHONPATH": path}
+    return {
+        **DEFAULTS,
+        **os.environ,
+        **dict.fromkeys(THREAD_COUNTS, str(threads)),
+        **FIXED,
+        "PYTHONPATH": path,
+    }
 
 
 def start_server() -> socket.socket:

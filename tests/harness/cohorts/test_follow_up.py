@@ -15,7 +15,9 @@ import harness
 from harness import BadInput
 
 NEVER = 10**4
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:statsmodels")  # of a variance that is not used
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::RuntimeWarning:statsmodels"
+)  # of a variance that is not used
 
 
 def followed(onset, death, leaves, horizon):

@@ -3,12 +3,12 @@
 import logging
 from contextlib import closing
 
-from ..analysis.counts import cases_and_controls
-from ..analysis.explanation import losses, sample
-from ..analysis.occlusion import Occlusion
-from ..results.explanation import Explained
-from .executors.hosted import HostedModel
-from .plan import Plan
+from ...analysis.counts import cases_and_controls
+from ...analysis.explanation import losses, sample
+from ...analysis.occlusion import Occlusion
+from ...results.explanation import Explained
+from ..executors.hosted import HostedModel
+from ..plan import Plan
 
 log = logging.getLogger(__name__)
 

@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.calibration import Calibration
-from ..analysis.reasons import Reasons
-from ..codes.respelling import trained_spelling
-from ..core.cohort import Question, Sampling, Window
-from ..core.errors import BadInput, MethodFailed
-from ..core.histories import Histories
-from ..core.kinds import kind_of
-from ..store.archive import MANIFEST, Damaged, read_archive, write_archive
-from ..store.outputs import Output
-from .datasets import warn_of_unseen_codes
-from .evaluating import search
-from .executors.hosted import HostedModel
-from .fingerprints import versions
-from .jobs import IGNORES_VALUES
+from ...analysis.calibration import Calibration
+from ...analysis.reasons import Reasons
+from ...codes.respelling import trained_spelling
+from ...core.cohort import Question, Sampling, Window
+from ...core.errors import BadInput, MethodFailed
+from ...core.histories import Histories
+from ...core.kinds import kind_of
+from ...store.archive import MANIFEST, Damaged, read_archive, write_archive
+from ...store.outputs import Output
+from ..datasets import warn_of_unseen_codes
+from ..evaluating import search
+from ..executors.hosted import HostedModel
+from ..fingerprints import versions
+from ..jobs import IGNORES_VALUES
+from ..parameters import parameters_of, restored
+from ..plan import Plan, Variant
+from ..plugin_errors import calling_plugin
+from ..registry import Registry
+from ..usual import Usual
 from .overlap import PatientSketch
-from .parameters import parameters_of, restored
-from .plan import Plan, Variant
-from .plugin_errors import calling_plugin
-from .registry import Registry
-from .usual import Usual
 
 log = logging.getLogger(__name__)
 

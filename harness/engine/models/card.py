@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from ..analysis.calibration import ROUNDING, Calibration
-from ..codes.names import code_name
-from ..core.kinds import kind_of
-from ..features.columns import Column
-from ..features.description import Condition, Description
-from ..results.model_card import Bound, Equation, Line, ModelCard, ScoredRule, TargetCard, Term
-from .plan import as_json
+from ...analysis.calibration import ROUNDING, Calibration
+from ...codes.names import code_name
+from ...core.kinds import kind_of
+from ...features.columns import Column
+from ...features.description import Condition, Description
+from ...results.model_card import Bound, Equation, Line, ModelCard, ScoredRule, TargetCard, Term
+from ..plan import as_json
 from .saved import FittedModel
 
 NEAR = 5e-7  # relative: what float32, or a bound's seven printed digits, may not tell apart

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.engine.overlap import PatientSketch
+from harness.engine.models.overlap import PatientSketch
 from toys import load
 
 EVERYBODY = load(0, 6000)
@@ -31,7 +31,7 @@ def test_patients_are_known_at_another_cut_off_and_strangers_with_their_ids_are_
 
 def test_one_patient_cannot_be_recognised():
     """Whoever knows everybody else and has the sketch guesses right at most e / (1 + e) of the time."""
-    from harness.engine.overlap import _cells, _hashes
+    from harness.engine.models.overlap import _cells, _hashes
 
     place, sign = _cells(_hashes(EVERYBODY), len(SKETCH.counters))
     noise = SKETCH.counters - np.bincount(place[:2000], sign[:2000], len(SKETCH.counters))
@@ -50,7 +50,7 @@ def test_a_small_part_of_the_training_patients_never_passes_for_strangers():
 
 def test_the_noise_cannot_be_made_again_from_the_digest_that_a_run_publishes():
     """Other ids leave that digest as it is."""
-    from harness.engine.overlap import _cells, _hashes
+    from harness.engine.models.overlap import _cells, _hashes
 
     def noise(cohort):
         return PatientSketch.of(cohort).counters - np.bincount(*_cells(_hashes(cohort), 500), 500)

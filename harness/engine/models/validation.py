@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.calibration import calibrated, weight_of
-from ..analysis.evaluation import Evaluation, MethodPredictions
-from ..core.cohort import Cohort
-from ..results.summary import MethodResult
-from .evaluating import evaluation_of
-from .external import Predicted, on_targets_of
-from .plan import Plan, as_json
+from ...analysis.calibration import calibrated, weight_of
+from ...analysis.evaluation import Evaluation, MethodPredictions
+from ...core.cohort import Cohort
+from ...results.summary import MethodResult
+from ..evaluating import evaluation_of
+from ..external import Predicted, on_targets_of
+from ..plan import Plan, as_json
 from .saved import FittedModel
 
 log = logging.getLogger(__name__)

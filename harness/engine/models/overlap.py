@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.cohort import Cohort
-from .fingerprints import digest
+from ...core.cohort import Cohort
+from ..fingerprints import digest
 
 FEWEST_COUNTERS = 256
 STANDARD_ERRORS = 4  # so that one validation in 30,000 is doubted by chance

@@ -1,0 +1,1 @@
+"""A fitted model: its file, its equation, its explanation and its validation."""
