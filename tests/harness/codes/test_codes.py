@@ -176,6 +176,11 @@ def test_a_category_has_its_title_in_the_tabular_list(code, title):
 
 
 def test_a_code_that_the_tables_lack_is_called_after_a_relative_and_a_sources_own_name_comes_first():
+    assert [code_name(f"icd10:{code}") for code in ("J45.9", "M54.5", "N18.3")] == [
+        "Asthma",
+        "Low back pain",
+        "Chronic kidney disease, stage 3",
+    ]
     assert code_name("icd10:I50.0") == "Heart failure or a related code"
     assert code_name("icd10:C50") == "Malignant neoplasm or a related code"  # and not of one side or sex
     assert code_name("icd9:820").endswith("related code")  # its unspecified child is an open fracture
