@@ -12,7 +12,6 @@ from .spelling import ICD
 UNSPECIFIED = re.compile(
     r"^Unspecified |(?<=\d) unspecified$|(, unspecified|,? without| with unspecified|, uncomplicated).*"
 )
-LAST, FIRST = ("9", "90", "909", "99", "91"), ("09", "0")  # where an unspecified child is, by its last digits
 UNFINISHED = re.compile(r"(,| (of|with|in|to|due|and|or|for|by|from|on|specified))* \S*$|^\S*$")
 
 
@@ -39,9 +38,11 @@ def code_name(code: str, given: Mapping[str, str] | None = None, *, exact: bool 
 
 def _unspecified(system: str, parent: str) -> str | None:
     names = published_names(system)
-    last, first = ([names[parent + end] for end in ends if parent + end in names] for ends in (LAST, FIRST))
-    said = [name for name in (*last, *first) if "unspecified" in name.lower()]
-    return names.get(parent) or names.get(parent + "9") or next(iter([*said, *last]), None)
+    last = [names[parent + end] for end in ("", "9", "90", "909", "99", "91") if parent + end in names]
+    if len(parent) > 3 and parent not in names:  # below a category, it may also be the first child
+        first = [names.get(parent + end, "") for end in ("09", "0")]
+        last = [*(name for name in (*last, *first) if "unspecified" in name.lower()), *last]
+    return next(iter(last), None)
 
 
 def _typical(system: str, parent: str) -> str | None:
