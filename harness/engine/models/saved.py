@@ -28,8 +28,8 @@ from ..parameters import parameters_of, restored
 from ..plan import Plan, Variant
 from ..plugin_errors import calling_plugin
 from ..registry import Registry
-from ..usual import Usual
 from .overlap import PatientSketch
+from .usual import Usual
 
 log = logging.getLogger(__name__)
 

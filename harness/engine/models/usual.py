@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import BadInput
-from ..core.histories import Histories
-from ..core.kinds import kind_of
-from ..features.vocabulary import by_code, count_matrix
+from ...core.errors import BadInput
+from ...core.histories import Histories
+from ...core.kinds import kind_of
+from ...features.vocabulary import by_code, count_matrix
 
 log = logging.getLogger(__name__)
 
