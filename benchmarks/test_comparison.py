@@ -1,7 +1,7 @@
 """The whole comparison on ra-synthetic, beside the same methods from stock libraries.
 
 Both sides run through the command line on every core, start-up and report included, with the cache off. Methods that
-are a stock library's already run on both sides. The CNNs are left out: test_cnn.py estimates their dense time.
+are a stock library's already run on both sides. The networks, which have their own benchmarks, are left out.
 """
 
 import json
@@ -15,6 +15,7 @@ from harness.engine.plugin_files import read_plugin_files
 from harness.engine.registry import load_registry
 
 STOCK = [file for file in sorted(Path(__file__).with_name("stock").glob("*.py")) if file.stem != "cnn"]
+LEFT_OUT = ("tpm-cnn", "deep-koa", "gru", "retain", "transformer", "charlson", "elixhauser")
 
 
 def compare(methods, plugins, folder):
@@ -33,10 +34,10 @@ def compare(methods, plugins, folder):
     return {row["name"].removeprefix("stock-"): row for row in dataset["methods"]}
 
 
-def test_without_the_cnns(race, record, tmp_path):
+def test_without_the_networks(race, record, tmp_path):
     for peer in ("fim", "prefixspan"):
         pytest.importorskip(peer)
-    names = [name for name in load_registry().entries["method"] if name not in ("tpm-cnn", "deep-koa")]
+    names = [name for name in load_registry().entries["method"] if name not in LEFT_OUT]
     known = load_registry(read_plugin_files(STOCK)).entries["method"]
     stock = [f"stock-{name}" if f"stock-{name}" in known else name for name in names]
     ours, peers = race(
