@@ -38,8 +38,8 @@ class Endings:
         return given / np.append(1, np.cumprod(staying))[self.days]
 
     def weights_within(self, stratum: NDArray[np.str_], given: NDArray[np.float64]) -> NDArray[np.float64]:
-        """With a curve for each value of the stratum, unless too few of its rows reach the horizon."""
-        weights, order = self.weights(given), np.argsort(stratum, kind="stable")
+        """With a curve for each value of the stratum. NaN where too few of its rows reach the horizon."""
+        weights, order = np.full(len(given), np.nan), np.argsort(stratum, kind="stable")
         for rows in np.split(order, np.unique(stratum[order], return_index=True)[1][1:]):
             if (own := self[rows]).enough_reach:
                 weights[rows] = own.weights(given[rows])

@@ -92,6 +92,7 @@ class Cohort:
     weight: NDArray[np.float64] | None = None  # how many rows each stands for, as for those lost to follow-up
     strata: Mapping[str, NDArray[np.str_]] = field(default_factory=dict)  # such as site; "" where unknown
     # For each stratum, `weight` as it is if each of its values, such as a site, has its own chance of being lost.
+    # NaN for a value of which too few reach the horizon.
     weight_within: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     role: NDArray[np.str_] | None = (
         None  # "train", "tuning", "test" or "", where the split came with the data

@@ -26,7 +26,7 @@ from .jobs import Job
 from .options import Options
 from .parameters import checked, flat_settings, names_file, settings_by_name, written_defaults
 from .plugin_files import plugin_paths, read_plugin_files
-from .protocols import stratum_named, subgroups_named
+from .protocols import stratum_named, subgroups_named, weighted_within
 from .registry import Entry, Registry, load_registry
 from .request import Datasets, Methods, flat_sweeps, identity, named_datasets, named_methods, named_strata
 from .splits import Split, make_splits, testing_split, training_split, with_less_training
@@ -217,11 +217,9 @@ class Plan:
 
     def _split_task(self, name: str, cohort: Cohort, test: Cohort | None, fraction: float) -> Task:
         options, external = self.options, None if test is None else aligned(name, cohort, test)
+        cohort = weighted_within(name, cohort, options.by) if options.by else cohort
         how = options.protocol, options.folds, options.repeats, options.seed
         splits = make_splits(name, cohort, *how, external, options.by)
-        if options.by:  # sites lose their patients at different rates
-            by = stratum_named(name, cohort, "--by", options.by)
-            cohort = replace(cohort, weight=cohort.weight_within.get(by, cohort.weight))
         if notes := splits[0].notes:
             cohort = replace(cohort, notes=(*cohort.notes, *notes))
         return self._task(name, cohort, cohort if external is None else external, splits, fraction)

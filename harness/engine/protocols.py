@@ -1,7 +1,7 @@
 """Which rows train and which are tested, where the data decides that: by time, by a stratum or by given roles."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,6 +87,20 @@ def by_time(name: str, cohort: Cohort, halve: Callable[[Rows], tuple[Rows, Rows]
 def has_times(cohort: Cohort) -> bool:
     """Whether any cut-off lies within a day."""
     return cohort.cutoff is not None and bool((cohort.cutoff != cohort.cutoff.astype("M8[D]")).any())
+
+
+def weighted_within(name: str, cohort: Cohort, key: str) -> Cohort:
+    """Sites lose their patients at different rates. One that loses nearly all has no risk to compare with."""
+    if (weight := cohort.weight_within.get(key := stratum_named(name, cohort, "--by", key))) is None:
+        return cohort
+    unknown = np.isnan(weight)
+    note = f"a {key} at which under a tenth of the living reach the horizon counts as unknown"
+    return replace(
+        cohort,
+        weight=np.where(unknown, np.asarray(cohort.weight), weight),
+        strata={**cohort.strata, key: np.where(unknown, "", cohort.strata[key])},
+        notes=(*cohort.notes, *[note] * bool(unknown.any())),
+    )
 
 
 def by_stratum(name: str, cohort: Cohort, key: str) -> Division:

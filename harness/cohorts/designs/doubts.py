@@ -47,11 +47,17 @@ def _of_deaths(sample: DesignSample, endings: Endings) -> Iterator[str]:
             "follow-up. If the source knows of every death, end observation later."
         )
     gone = dict(selection.left_out)[MAY_HAVE_DIED]
-    unsure = int((patients.death[selection.who[gone]] > gap_ends[gone]).sum())
-    if unsure > max(FEW, MUCH * (unsure + dying.sum())):
+    horizon_ends = gap_ends + (design.horizon_days or 0)
+    early = int((patients.death[selection.who[gone]] > gap_ends[gone]).sum())
+    late = int((dying & (patients.death[selection.who] > horizon_ends)).sum())
+    unsure, deaths = max(early, late), early + int(dying.sum())
+    if unsure > max(FEW, MUCH * deaths):
         raise BadInput(
-            f"{unsure:,} deaths are known only by the month of their cut-off, and {dying.sum():,} surely follow "
-            "it, so the risk of death cannot be told. Choose a longer horizon, or cut-offs at the end of a month."
+            f"{unsure:,} of {deaths:,} deaths are known only by the month in which their horizon starts or ends, so "
+            "the risk of death cannot be told. Choose a longer horizon, or one that covers whole months."
         )
-    if unsure > LITTLE * (unsure + dying.sum()):
-        yield "Deaths that are known only by the month of their cut-off are left out, so the risk is understated."
+    if unsure > LITTLE * deaths:
+        yield (
+            "Some deaths are known only by their month, so the risk is rough: those in the month of the cut-off "
+            "are left out, and all in the horizon's last month are cases."
+        )

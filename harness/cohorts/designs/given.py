@@ -10,9 +10,9 @@ from ...core.errors import BadInput
 from ...sources.parsing.dates import DAY_MS
 from ...sources.parsing.days import PAST
 from ..cohort_file import GivenRows
-from .landmark import at_risk_after, follow
+from .landmark import follow
 from .rules import CohortRules
-from .selection import DesignSample, Selection
+from .selection import ALREADY_ILL, DesignSample, Selection
 
 SHARE_NOTE = "The given share of cases is taken to be the population's. If it is not, set prevalence."
 
@@ -51,13 +51,16 @@ def select(rules: CohortRules, given: GivenRows) -> DesignSample:
 def _labelled(selection: Selection, states: NDArray, given: GivenRows, time: NDArray | None) -> DesignSample:
     rules = selection.rules
     selection.apply_rules(until=PAST)  # follow-up is the business of whoever made the labels
-    if not given.targets and len(rules.targets) == 1:
-        within_the_day = time is not None and not rules.design.gap_days  # a later outcome may be the label's
-        at_risk_after(selection, rules.design.gap_days - within_the_day)
-        if within_the_day and not rules.outcome.recurrent:
-            first = rules.records.first_times(*rules.targets.values())[selection.who]
-            selection.leave_out(
-                "outcome recorded earlier on the cut-off day",
-                first <= selection.cutoff * np.int64(DAY_MS) + time,
+    if not given.targets and len(rules.targets) == 1 and not rules.outcome.recurrent:
+        who, patients, gap = selection.who, rules.records.patients, rules.design.gap_days
+        first = rules.first_record()[who]
+        if rules.predicts_death:  # only a death that is surely by then overrules the label
+            first = np.where(first == patients.dying[who], patients.death[who], first)
+        within_the_day = time is not None and not gap  # a later outcome may be the label's
+        selection.leave_out(ALREADY_ILL, first <= selection.cutoff + gap - within_the_day)
+        if within_the_day:
+            earlier = rules.records.first_times(*rules.targets.values())[who] - selection.cutoff * np.int64(
+                DAY_MS
             )
+            selection.leave_out("outcome recorded earlier on the cut-off day", earlier <= time)
     return DesignSample(selection, states == 1, states >= 0, given.targets or ["outcome"])

@@ -90,7 +90,8 @@ def _within_source(selection: Selection, horizon_ends: NDArray[np.integer]) -> N
         last_usable = source_end - design.gap_days - (design.horizon_days or 0)
         raise BadInput(
             f"The source ends on {date_of(source_end)}, before the horizon does, which leaves no patient in the "
-            f"cohort. The last usable cut-off is {date_of(last_usable)}. Choose an earlier date or a shorter horizon."
+            f"cohort. The last usable cut-off is {date_of(last_usable)}. Choose an earlier date or a shorter horizon, "
+            "or if patients were observed for longer, give their end in [source.patients]."
         )
     selection.leave_out("the horizon ends after the source does", horizon_ends > source_end)
 

@@ -59,12 +59,11 @@ class CohortRules:
 
     @property
     def source_end(self) -> int:
-        """Where no end of observation is given, a disease can be seen only for as long as diagnoses are recorded."""
+        """Where no end of observation is given, an outcome is seen only for as long as its kind is recorded."""
         records = self.records
-        kinds = {kind_of(records.terms[term].code) for terms in self.targets.values() for term in terms}
-        if "diagnosis" in kinds and (records.patients.enrolment[2] == FUTURE).all():
-            return records.events.diagnoses_end or records.periods.source_end
-        return records.periods.source_end
+        codes = {records.terms[term].code for terms in self.targets.values() for term in terms} - {DEATH}
+        early = {} if (records.patients.enrolment[2] < FUTURE).any() else records.events.early_ends
+        return min([records.periods.source_end, *(early.get(kind, FUTURE) for kind in map(kind_of, codes))])
 
     @property
     def too_few_events(self) -> str:

@@ -1,13 +1,13 @@
 """Reads tables of events: numbers their codes, and counts the records that cannot be used."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...core.cohort import Attrition
 from ...core.errors import BadInput
-from ...core.kinds import kind_of
+from ...core.kinds import Kind, kind_of
 from ..database import Database, name
 from ..failures import reading
 from ..parsing.days import FUTURE, PAST, latest_today
@@ -48,7 +48,9 @@ class EventScans:
     has_values: bool = False
     names: Mapping[str, str] = field(default_factory=dict)  # what the source calls its codes
     notes: Sequence[str] = ()
-    diagnoses_end: int | None = None  # if the tables that hold them stop well before the others
+    early_ends: Mapping[Kind, int] = field(
+        default_factory=dict
+    )  # of kinds whose tables stop well before the rest
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,13 @@ def read_events(
         losses = "; ".join(f"{step.reason}: {step.records:,}" for step in attrition if step.records)
         raise BadInput(f"{sources[0].table.label} holds no record that can be used ({losses or 'no rows'}).")
     of_care = by_day - _attribute_days(database, coded, surveys, terms) or by_day
-    last_day, of_diagnoses = max(of_care) if shifted_dates else last_day_of(of_care), Counter[int]()
+    last_day, by_kind = (
+        max(of_care) if shifted_dates else last_day_of(of_care),
+        defaultdict[Kind, Counter[int]](Counter),
+    )
     for table, survey in zip(coded, surveys, strict=True):
-        if any(one.term and kind_of(one.term.code) == "diagnosis" for one in table.meanings):
-            of_diagnoses.update(() if survey.source.timeless else survey.days)
+        for kind in {kind_of(one.term.code) for one in table.meanings if one.term}:
+            by_kind[kind].update(() if survey.source.timeless or shifted_dates else survey.days)
     remarks = sum((table.values.remarks for table in coded), Counter[str]())
     return patients, EventScans(
         [survey.scan for survey in surveys if not survey.source.timeless],
@@ -117,7 +122,7 @@ def read_events(
         any(table.values.has_values for table in coded),
         {code: text for table in reversed(coded) for code, text in table.names.items()},
         notes=[OWN_TIMES if any(source.keeps_date for source in sources) else AT_DISCHARGE] if stays else [],
-        diagnoses_end=None if shifted_dates else stopped_early(of_diagnoses, last_day),
+        early_ends={kind: end for kind, own in by_kind.items() if (end := stopped_early(own, last_day))},
     )
 
 

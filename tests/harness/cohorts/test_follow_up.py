@@ -105,10 +105,14 @@ def test_months_of_death_are_too_coarse_for_a_short_horizon():
         "events.csv", "id,date,code", [(who, day(when), "401") for who in range(200) for when in (0, 500)]
     )
     study = {"patients": {"death": "death"}, "outcome": {"codes": ["event:death"]}}
-    with pytest.raises(BadInput, match="12 deaths are known only by the month"):
+    with pytest.raises(BadInput, match="12 of 24 deaths are known only by the month"):
         cohort(**study, design=LANDMARK | {"date": day(15), "horizon_days": 30})
     made = cohort(**study, design=LANDMARK | {"date": day(15)})
-    assert made.labelled.cases.sum() == 132 and "understated" in made.notes[-1]
+    assert made.labelled.cases.sum() == 132 and "rough" in made.notes[-1]
+    with pytest.raises(BadInput, match="12 of 24 deaths"):
+        cohort(**study, design=LANDMARK | {"date": day(31), "horizon_days": 30})
+    write_csv("given.csv", "patient,cutoff,label", [(who, day(15), who < 144) for who in range(200)])
+    assert cohort(**study, design={"kind": "given", "path": "given.csv"}).labelled.cases.sum() == 144
 
 
 def test_each_site_that_is_left_out_has_its_own_curve():
@@ -127,3 +131,16 @@ def test_each_site_that_is_left_out_has_its_own_curve():
         assert np.average(own["label"], weights=own["weight"]) == pytest.approx(
             curve.cinc[0][curve.times <= 20][-1]
         )
+
+
+def test_a_site_that_closes_before_the_horizon_is_not_tested():
+    site = np.arange(120) % 3
+    study = followed(np.where(np.arange(120) % 4, NEVER, 3), [NEVER] * 120, np.where(site, 20, 5), 20)
+    people = pd.read_csv("patients.csv")
+    people.assign(site=np.resize(["closed", "north", "south"], len(people))).to_csv(
+        "patients.csv", index=False
+    )
+    path = write_study(**study | {"patients": OBSERVED | {"strata": ["site"]}})
+    run = harness.run("prevalence", path, protocol="leave-one-out", by="site", jobs=1, report=False)
+    assert set(run.predictions["site"]) == {"north", "south"} and set(run.predictions["weight"]) == {1}
+    assert any("under a tenth" in note for note in run.summary["datasets"][0]["notes"])
