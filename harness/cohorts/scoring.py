@@ -19,7 +19,6 @@ from .designs import SHIFTED, landmark
 from .designs.question import listed
 from .designs.rules import CohortRules, CutoffLimit, read_rules
 from .designs.selection import ALREADY_ILL, Selection
-from .histories import gather
 from .records import SourceRecords, open_records
 from .settings import FIRST_VISIT, Design, Outcome, Study
 
@@ -71,17 +70,7 @@ def people_on(source: Study, day: date, eligibility: Eligibility) -> People:
         ]
         if eligibility.targets:
             selection.leave_out(ALREADY_ILL, at_risk.sum(axis=1) == 0)
-        rows = np.flatnonzero(selection.kept)
-        gathered = gather(
-            records,
-            selection.who[rows],
-            selection.cutoff[rows],
-            eligibility.history_days,
-            rules.design.min_events,
-        )
-        too_few = np.zeros_like(selection.kept)
-        too_few[rows] = ~gathered.enough
-        selection.leave_out(rules.too_few_events, too_few)
+        gathered = selection.histories(eligibility.history_days)
         left_out = _left_out(selection)
         if not selection.kept.any():
             reasons = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from ..core.lists import first_few
 from ..results.model_card import Bound, Equation, Input, ModelCard, TargetCard
 from . import markup
 from .markup import Block, Heading, Table
@@ -38,7 +39,7 @@ def _blocks(card: ModelCard) -> Iterator[Block]:
 def _facts(card: ModelCard) -> Iterator[list[str]]:
     question, study = card.question, card.study or {}
     outcomes = ", ".join(
-        f"{one.name} ({_some(one.codes)})" if one.codes else one.name for one in card.targets
+        f"{one.name} ({first_few(one.codes)})" if one.codes else one.name for one in card.targets
     )
     days = f"within {card.horizon_days:,} day{'s' * (card.horizon_days > 1)}" if card.horizon_days else ""
     period = days + f" after a gap of {card.gap_days:,} days" * bool(card.gap_days)
@@ -56,10 +57,6 @@ def _facts(card: ModelCard) -> Iterator[list[str]]:
 
 def _settings(values: dict[str, object]) -> list[str]:
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
-
-
-def _some(codes: Sequence[str]) -> str:
-    return ", ".join(codes[:3]) + f" and {len(codes) - 3} more" * (len(codes) > 3)
 
 
 def _target(card: ModelCard, target: TargetCard) -> Iterator[Block]:

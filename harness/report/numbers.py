@@ -1,4 +1,4 @@
-"""How a figure, a count or a list is written."""
+"""How a figure or a count is written."""
 
 from collections.abc import Sequence
 
@@ -41,10 +41,6 @@ def interval(ci: Sequence[float] | None, form: str = ".3f") -> str:
 
 def estimate(value: float | None, ci: Sequence[float] | None, decimals: int = 3) -> str:
     return number(value, f"z.{decimals}f") + (f" ({ci[0]:z.2f}, {ci[1]:z.2f})" if ci else "")
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def sentence(text: str) -> str:

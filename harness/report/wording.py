@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ..core.cohort import Question
+from ..core.lists import joined
 from ..results.experiment import Experiment
 from ..results.summary import DatasetResult, MethodResult, Summary
 from .cohort_tables import follow_up_in_words, size_in_words
-from .numbers import estimate, interval, label, listed, number, percent, sentence
+from .numbers import estimate, interval, label, number, percent, sentence
 
 WHY_HIDDEN = (
     "A figure is hidden where it would give away a count of 1 to 10 real patients; "
@@ -128,7 +129,7 @@ def rescaling(dataset: DatasetResult) -> str:
     how = "rescaled on the tuning part (Platt) to give risks"
     if not own:
         return f"Every method's scores were {how}."
-    return f"The scores of {listed(rescaled)} were {how}. Not rescaled: {listed(own)}."
+    return f"The scores of {joined(rescaled)} were {how}. Not rescaled: {joined(own)}."
 
 
 def sufficiency(dataset: DatasetResult, settings: Experiment) -> str:
@@ -186,7 +187,7 @@ def answer(dataset: DatasetResult) -> list[str]:
     if close := _with_verdict(rows, "no worse"):
         sentences.append(f"Within the margin, no worse than {dataset.reference}: {', '.join(close)}.")
     if failed := [row.name for row in dataset.methods if row.status != "ok"]:
-        sentences.append(f"Did not finish: {listed(failed)}.")
+        sentences.append(f"Did not finish: {joined(failed)}.")
     return list(filter(None, [*sentences, _miscalibration(best), _range_of_targets(dataset, best)]))
 
 
@@ -223,7 +224,7 @@ def _with_verdict(rows: Sequence[MethodResult], verdict: str) -> list[str]:
 
 def _some(names: Sequence[str]) -> str:
     rest = len(names) - MOST_NAMED + 1
-    return listed(names if rest < 2 else [*names[: MOST_NAMED - 1], f"{rest} others"])
+    return joined(names if rest < 2 else [*names[: MOST_NAMED - 1], f"{rest} others"])
 
 
 def _miscalibration(method: MethodResult) -> str:

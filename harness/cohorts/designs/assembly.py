@@ -9,7 +9,7 @@ from ...core.cohort import Attrition, Cohort, Window
 from ...core.errors import BadInput
 from ...core.histories import Histories, Labelled
 from ..follow_up import Endings
-from ..histories import GatheredHistories, gather
+from ..histories import GatheredHistories
 from .selection import ALREADY_ILL, DesignSample
 
 RECURRENT = "If the outcome can happen again, as an admission can, set recurrent = true in [outcome]."
@@ -20,7 +20,7 @@ def cohort_of(name: str, sample: DesignSample, only_seen: bool = False) -> Cohor
     selection, endings = sample.selection, sample.endings
     records, design = selection.rules.records, selection.rules.design
     lost = np.zeros_like(selection.kept) if endings is None else endings.lost
-    gathered = _histories(sample, lost)
+    gathered = selection.histories(design.history_days, sample.cutoff_time, lost)
     followed = selection.kept.copy()
     selection.leave_out("lost to follow-up", lost)
     weight, weight_within = sample.weight, dict[str, NDArray[np.float64]]()
@@ -78,21 +78,6 @@ def _weights(
         name: spread(own.weights_within(values[who], given[followed])) for name, values in strata.items()
     }
     return spread(own.weights(given[followed])), within
-
-
-def _histories(sample: DesignSample, lost: NDArray[np.bool_]) -> GatheredHistories:
-    """Leaves out the rows with too few events, the lost too: the weights are for those who could have been in."""
-    selection, rules = sample.selection, sample.selection.rules
-    days, least = rules.design.history_days, rules.design.min_events
-    rows = np.flatnonzero(selection.kept & (~lost | bool(least)))
-    times = None if sample.cutoff_time is None else sample.cutoff_time[rows]
-    gathered = gather(
-        rules.records, selection.who[rows], selection.cutoff[rows], days, least, times, ~lost[rows]
-    )
-    too_few = np.zeros_like(lost)
-    too_few[rows] = ~gathered.enough
-    selection.leave_out(rules.too_few_events, too_few)
-    return gathered
 
 
 def _unused(sample: DesignSample, gathered: GatheredHistories) -> list[Attrition]:

@@ -6,6 +6,7 @@ from ...codes.names import code_name
 from ...codes.spelling import normalise_code
 from ...core.cohort import Question
 from ...core.kinds import ADMISSION, DEATH, DISCHARGE
+from ...core.lists import joined
 from ..records import SourceRecords
 from ..settings import FIRST_VISIT, Design, Outcome
 
@@ -18,7 +19,7 @@ def listed(entries: Sequence[str], word: str = "or") -> str:
     shown = list(dict.fromkeys(entries))
     if len(shown) > MOST_LISTED:
         shown[MOST_LISTED - 1 :] = [f"{len(shown) - MOST_LISTED + 1} more"]
-    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return joined(shown, word)
 
 
 def question(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...core.cohort import Attrition, Sampling
 from ...sources.patients import EpochDays
 from ..follow_up import Endings
+from ..histories import GatheredHistories, gather
 from .rules import CohortRules
 
 NOT_OBSERVED = "not under observation at the cut-off"
@@ -59,6 +60,24 @@ class Selection:
             )
             self.leave_out(limit.reason, (self.cutoff < earliest) | (self.cutoff > latest))
         return end
+
+    def histories(
+        self, days: int | None, time: NDArray[np.integer] | None = None, lost: NDArray[np.bool_] | None = None
+    ) -> GatheredHistories:
+        """Of the rows that are kept, and not `lost`.
+
+        Leaves out those with too few events, the lost too: the weights are for those who could have been in.
+        """
+        least, lost = self.rules.design.min_events, np.zeros_like(self.kept) if lost is None else lost
+        rows = np.flatnonzero(self.kept & (~lost | bool(least)))
+        times = None if time is None else time[rows]
+        gathered = gather(
+            self.rules.records, self.who[rows], self.cutoff[rows], days, least, times, ~lost[rows]
+        )
+        too_few = np.zeros_like(self.kept)
+        too_few[rows] = ~gathered.enough
+        self.leave_out(self.rules.too_few_events, too_few)
+        return gathered
 
     def attrition(self) -> list[Attrition]:
         """A patient counts at the step that takes their last row, so the steps and the cohort add up to the source."""

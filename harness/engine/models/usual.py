@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...core.errors import BadInput
 from ...core.histories import Histories
 from ...core.kinds import kind_of
+from ...core.lists import first_few
 from ...features.vocabulary import by_code, count_matrix
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ class Usual:
         ]
         if absent:
             absent.sort(key=self.shares.__getitem__, reverse=True)
-            log.warning("%s has no record of %s, which the training data often had", name, _some(absent))
+            log.warning("%s has no record of %s, which the training data often had", name, first_few(absent))
 
     def require_same_units(
         self, name: str, histories: Histories, respell: Callable[[str], str], known: Sequence[str]
@@ -69,7 +70,7 @@ class Usual:
                 misread[code] = f"{code} (training had {' and '.join(trained)})"
             elif rows >= ENOUGH and not low <= middle <= high:
                 misread[code] = f"{code} (around {middle:.3g}, where training had {low:.3g} to {high:.3g})"
-        listed = _some([misread[code] for code in sorted(misread, key=counts.__getitem__, reverse=True)])
+        listed = first_few([misread[code] for code in sorted(misread, key=counts.__getitem__, reverse=True)])
         if sum(map(counts.__getitem__, misread)) > sum(counts.values()) / 2:
             raise BadInput(
                 f"Most values in {name} are not in the units of the training data: {listed}. "
@@ -92,7 +93,3 @@ def _tests(histories: Histories) -> Iterator[tuple[str, NDArray[np.float32], int
 
 def _test(code: str) -> str:
     return code.partition("//")[0]
-
-
-def _some(items: Sequence[str]) -> str:
-    return ", ".join(items[:3]) + f" and {len(items) - 3:,} more" * (len(items) > 3)
